@@ -1,0 +1,1 @@
+"""A benchmark for few-shot node and graph classification."""

@@ -1,0 +1,1 @@
+"""Datasets: containers, the catalogue, readers, downloads and generators."""

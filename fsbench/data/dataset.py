@@ -1,0 +1,74 @@
+"""A dataset: inputs, labels, and the division of its classes."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from fsbench.data.graphs import Graph, GraphSet
+from fsbench.hashing import digest
+
+Task = Literal["node", "graph"]
+UNLABELLED = -1
+
+
+@dataclass(frozen=True)
+class Split:
+    """Class ids. `holdout` of the training classes become validation classes, anew per seed."""
+
+    train: tuple[int, ...]
+    validation: tuple[int, ...]
+    test: tuple[int, ...]
+    holdout: int = 0
+
+    @classmethod
+    def of(
+        cls, train: Iterable[int], validation: Iterable[int], test: Iterable[int], holdout: int = 0
+    ) -> "Split":
+        first, second, third = (tuple(sorted(map(int, ids))) for ids in (train, validation, test))
+        return cls(first, second, third, holdout)
+
+
+class Counts(NamedTuple):
+    examples: int
+    edges: int
+    features: int
+    classes: int
+
+    def __str__(self) -> str:
+        return ", ".join(f"{count:,} {name}" for name, count in self._asdict().items())
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    inputs: Graph | GraphSet
+    labels: np.ndarray  # [examples], a class id or UNLABELLED
+    split: Split
+
+    @property
+    def task(self) -> Task:
+        return "node" if isinstance(self.inputs, Graph) else "graph"
+
+    @cached_property
+    def members(self) -> dict[int, np.ndarray]:
+        """Each class's examples, in rising order."""
+        order = np.argsort(self.labels, kind="stable")
+        classes, starts = np.unique(self.labels[order], return_index=True)
+        groups = zip(classes.tolist(), np.split(order, starts[1:]), strict=True)
+        return {label: examples for label, examples in groups if label != UNLABELLED}
+
+    def class_name(self, label: int) -> str:
+        return str(label)
+
+    @property
+    def counts(self) -> Counts:
+        inputs = self.inputs
+        return Counts(
+            len(inputs), inputs.adjacency.nnz // 2, inputs.feature_count, len(self.members)
+        )
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return digest(self.inputs.fingerprint, self.labels, vars(self.split))

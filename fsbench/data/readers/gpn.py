@@ -1,0 +1,55 @@
+"""The layout of GPN's datasets: a `_network` edge list, and MATLAB files of nodes."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from scipy import io, sparse
+
+from fsbench.data.dataset import UNLABELLED
+from fsbench.data.graphs import Graph, canonical, undirected
+from fsbench.data.readers.common import reading, whole_numbers
+
+
+class Nodes(NamedTuple):
+    ids: np.ndarray
+    features: sparse.csr_array
+    labels: np.ndarray
+
+
+def read_network(path: Path) -> np.ndarray:
+    """Pairs of node ids, [edges, 2]."""
+    with reading(path, "a list of node pairs"):
+        pairs = np.loadtxt(path, usecols=(0, 1), ndmin=2, encoding="utf-8-sig")
+        return whole_numbers(pairs, "the list").reshape(-1, 2)
+
+
+def read_nodes(path: Path) -> Nodes:
+    with reading(path, "a MATLAB file with Index, Attributes and Label"):
+        content = io.loadmat(path, variable_names=["Index", "Attributes", "Label"], spmatrix=False)
+        nodes = Nodes(
+            whole_numbers(content["Index"], "Index"),
+            canonical(content["Attributes"]),
+            whole_numbers(content["Label"], "Label"),
+        )
+        if not len(nodes.ids) == nodes.features.shape[0] == len(nodes.labels):
+            raise ValueError("the three differ in length")
+        return nodes
+
+
+def assemble(pairs: np.ndarray, parts: Sequence[Nodes]) -> tuple[Graph, np.ndarray]:
+    """The graph and its labels, in order of node id. A node that only has edges is unlabelled."""
+    described = np.concatenate([part.ids for part in parts])
+    ids = np.union1d(described, pairs)
+    rows = np.searchsorted(ids, described)
+    if (repeated := np.bincount(rows) > 1).any():
+        raise ValueError(f"node {ids[repeated.argmax()]} is listed twice")
+    labels = np.full(len(ids), UNLABELLED)
+    labels[rows] = np.concatenate([part.labels for part in parts])
+    stacked = sparse.vstack([part.features for part in parts]).tocoo()
+    features = sparse.coo_array(
+        (stacked.data, (rows[stacked.row], stacked.col)), (len(ids), stacked.shape[1])
+    )
+    sources, targets = np.searchsorted(ids, pairs.T)
+    return Graph(undirected(sources, targets, len(ids)), canonical(features)), labels

@@ -1,0 +1,50 @@
+"""Named datasets, before they are loaded."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from fsbench.data.dataset import Counts, Dataset, Task
+from fsbench.data.download import RemoteFile, fetch
+from fsbench.errors import DataError, UserError
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Source:
+    name: str
+    title: str
+    task: Task
+    credit: str
+    build: Callable[..., Dataset]  # takes the path of each file
+    files: tuple[RemoteFile, ...] = ()
+    expected: Counts | None = None
+    generated: bool = False
+
+    @property
+    def on_disk(self) -> bool:
+        return all(file.path.exists() for file in self.files)
+
+    def load(self) -> Dataset:
+        """Read the dataset, downloading what is missing.
+
+        A file whose checksum differs is accepted, with a warning, if the counts are right.
+        """
+        fetch(self.name, self.files)
+        paths = [file.path for file in self.files]
+        altered = ", ".join(str(file.path) for file in self.files if not file.matches_checksum())
+        if not altered:
+            return self.build(*paths)
+        advice = f"Replace {altered}, or delete it so that it is downloaded again."
+        try:
+            dataset = self.build(*paths)
+        except (UserError, ValueError) as error:
+            raise DataError(f"{self.name} is damaged. {error} {advice}") from error
+        if dataset.counts != self.expected:
+            raise DataError(
+                f"{self.name} fails its checksum, and holds {dataset.counts} "
+                f"where {self.expected} are expected. {advice}"
+            )
+        log.warning(f"{altered} differs from the published file, but has the expected counts.")
+        return dataset

@@ -1,0 +1,153 @@
+"""The checks that every method must pass for its numbers to be comparable."""
+
+import copy
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache, cached_property
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from fsbench.data.dataset import Dataset, Task
+from fsbench.data.generated import generate_graphs, generate_nodes
+from fsbench.methods.base import Method
+from fsbench.parameters import Parameters
+from fsbench.protocol.episodes import Episodes
+from fsbench.protocol.scoring import collect_scores, mean_accuracy
+from fsbench.protocol.setting import Setting
+from fsbench.protocol.trial import Trial
+
+SETTING = Setting(way=3, shot=3, query=4, episodes=20, label_percent=80.0)
+MOST_STEPS = 30
+WELL_ABOVE_CHANCE = 0.45  # chance is 1/3, with a standard error of 0.03 over these 240 queries
+
+
+class Breach(Exception):
+    """A failed check, explained."""
+
+
+@cache
+def easy_dataset(task: Task) -> Dataset:
+    if task == "graph":
+        return generate_graphs(classes=(6, 2, 4), per_class=15, sizes=(18, 20))
+    return generate_nodes(classes=(6, 2, 4), nodes=400, features=180, signal=0.9, homophily=0.95)
+
+
+class Subject:
+    """A method under test, trained briefly on an easy generated dataset."""
+
+    def __init__(self, method: type[Method], params: Parameters | None = None) -> None:
+        params = params or method.Params()
+        if getattr(params, "steps", 0) > MOST_STEPS:
+            params = params.model_copy(update={"steps": MOST_STEPS})
+        self.method, self.params = method, params
+        self.trial = Trial(easy_dataset(method.task), SETTING, seed=0)
+        self.episodes = self.trial.test_episodes.episodes[:4]
+
+    @cached_property
+    def model(self) -> Method:
+        return self.method.fitted(self.params, self.trial)
+
+    @cached_property
+    def scores(self) -> Tensor:
+        return self.predict(self.episodes)
+
+    def predict(self, episodes: Episodes) -> Tensor:
+        return collect_scores(self.model.evaluate, episodes)
+
+    def retrained(self, trial: Trial) -> Tensor:
+        model = self.method.fitted(self.params, trial)
+        return collect_scores(model.evaluate, trial.test_episodes.episodes[:4])
+
+
+def same_seed(subject: Subject) -> None:
+    """The same seed gives the same scores."""
+    _require_equal(
+        subject.scores,
+        subject.retrained(subject.trial),
+        "Training twice with one seed gave different scores. Draw from `training.rng`, an "
+        "episode's seed or torch's global generator, and never from an unseeded one.",
+    )
+
+
+def hidden_labels(subject: Subject) -> None:
+    """Labels that the method may not see change none of its scores."""
+    expected, trial = subject.scores, copy.copy(subject.trial)
+    labels = trial.dataset.labels.copy()
+    hidden = np.setdiff1d(np.arange(len(labels)), np.concatenate(trial.available))
+    labels[hidden] = np.random.default_rng(0).permutation(labels[hidden])
+    trial.dataset = replace(trial.dataset, labels=labels)
+    _require_equal(
+        expected,
+        subject.retrained(trial),
+        "Scrambling the hidden labels changed the scores. Read labels from `training` alone.",
+    )
+
+
+def query_order(subject: Subject) -> None:
+    """Permuting an episode's queries permutes its scores."""
+    episodes = subject.episodes
+    order = torch.from_numpy(np.random.default_rng(0).permutation(episodes.query.shape[1]))
+    _require_equal(
+        subject.scores[:, order],
+        subject.predict(replace(episodes, query=episodes.query[:, order])),
+        "Reordering the queries changed their scores, so `predict` reads their positions.",
+    )
+
+
+def separate_episodes(subject: Subject) -> None:
+    """An episode's scores do not depend on which episodes share its batch."""
+    _require_equal(
+        subject.scores,
+        torch.cat([subject.predict(alone) for alone in subject.episodes.split(1)]),
+        "An episode scored differently alone than in a batch. Look for a mean or a normalisation "
+        "over the first axis, or for state that `predict` keeps between calls.",
+    )
+
+
+def separate_queries(subject: Subject) -> None:
+    """Unless the method is declared transductive, a query's scores ignore the other queries."""
+    if subject.method.transductive:
+        return
+    query = subject.episodes.query
+    kept = query.shape[1] // 2
+    swapped = torch.cat([query[:, :kept], query.roll(1, dims=0)[:, kept:]], dim=1)
+    _require_equal(
+        subject.scores[:, :kept],
+        subject.predict(replace(subject.episodes, query=swapped))[:, :kept],
+        "A query's scores changed with the other queries. If that is meant, "
+        "declare `transductive = True`.",
+    )
+
+
+def one_shot(subject: Subject) -> None:
+    """Scores are finite, at 1 shot too."""
+    subject.retrained(Trial(subject.trial.dataset, replace(SETTING, shot=1), seed=0))
+
+
+def beats_chance(subject: Subject) -> None:
+    """The method beats chance on an easy generated dataset."""
+    accuracy = mean_accuracy(subject.model.evaluate, subject.trial.test_episodes)
+    if accuracy < WELL_ABOVE_CHANCE:
+        raise Breach(
+            f"It scored {accuracy:.0%} where chance is {1 / SETTING.way:.0%}. Higher scores must "
+            "mean likelier classes, in the order of the rows of `episodes.support`."
+        )
+
+
+CHECKS: list[Callable[[Subject], None]] = [
+    same_seed,
+    hidden_labels,
+    query_order,
+    separate_episodes,
+    separate_queries,
+    one_shot,
+    beats_chance,
+]
+
+
+def _require_equal(expected: Tensor, actual: Tensor, explanation: str) -> None:
+    # Rounding errors grow with the scores, whose scale is the method's own.
+    if (expected - actual).abs().max() > 1e-4 * expected.abs().max():
+        raise Breach(explanation)

@@ -1,0 +1,1 @@
+"""Graph classification, one method to a file."""

@@ -1,0 +1,1 @@
+"""Node classification, one method to a file."""

@@ -1,0 +1,19 @@
+"""Matching what users type against the names that exist."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+from fsbench.errors import UserError
+
+
+def resolve(name: str, valid: Iterable[str], kind: str) -> str:
+    """The valid name that `name` spells, in any letter case, or an error with the nearest one."""
+    spellings = {candidate.casefold(): candidate for candidate in valid}
+    typed = name.strip().casefold()
+    if typed in spellings:
+        return spellings[typed]
+    if not spellings:
+        raise UserError(f"Unknown {kind} '{name}': there are none to choose from.")
+    nearest = get_close_matches(typed, spellings, n=1, cutoff=0.4)
+    hint = f" Did you mean '{spellings[nearest[0]]}'?" if nearest else ""
+    raise UserError(f"Unknown {kind} '{name}'.{hint} Choose from: {', '.join(spellings.values())}.")

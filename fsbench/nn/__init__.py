@@ -1,0 +1,1 @@
+"""Encoders, heads and training loops that several methods share."""

@@ -1,0 +1,65 @@
+"""The training loop that methods share."""
+
+import copy
+from collections.abc import Callable
+
+import torch
+from torch import Tensor, nn
+
+from fsbench.parameters import Count, Parameters, Size, Weight
+from fsbench.protocol.training import Training
+
+
+class TrainingParameters(Parameters):
+    steps: Count = 1000
+    lr: Weight = 0.001
+    weight_decay: Weight = 0.0
+    validate_every: Size = 50
+    patience: Count = 0  # validations without a gain before training stops; 0 never stops it
+
+
+class EpisodicParameters(TrainingParameters):
+    train_query: Size | None = None  # queries per class in training, if not the suite's
+
+
+def train(
+    model: nn.Module,
+    loss: Callable[[Training], Tensor],
+    training: Training,
+    params: TrainingParameters,
+) -> None:
+    """Move the model to the run's device, and minimise `loss` with Adam."""
+    model.to(training.device)
+    optimizer = torch.optim.Adam(
+        model.parameters(), lr=params.lr, weight_decay=params.weight_decay, fused=True
+    )
+
+    def step() -> None:
+        optimizer.zero_grad()
+        loss(training).backward()
+        optimizer.step()
+
+    keep_best(model, step, training, params)
+
+
+def keep_best(
+    model: nn.Module, step: Callable[[], None], training: Training, params: TrainingParameters
+) -> None:
+    """Take steps, and end with the weights that validated best, the later on a tie.
+
+    Without validation classes the last weights stay.
+    """
+    model.train()
+    best_accuracy, best_weights, since_gain = -1.0, None, 0
+    for done in range(params.steps + 1):
+        if done:
+            step()
+        if training.can_validate and (done % params.validate_every == 0 or done == params.steps):
+            accuracy = training.validate()
+            since_gain = 0 if accuracy > best_accuracy else since_gain + 1
+            if accuracy >= best_accuracy:
+                best_accuracy, best_weights = accuracy, copy.deepcopy(model.state_dict())
+            if 0 < params.patience <= since_gain:
+                break
+    if best_weights is not None:
+        model.load_state_dict(best_weights)

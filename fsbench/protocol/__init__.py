@@ -1,0 +1,1 @@
+"""The rules that every method is measured under. See docs/protocol.md."""

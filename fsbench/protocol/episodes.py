@@ -1,0 +1,86 @@
+"""Episodes, and drawing them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from fsbench.hashing import digest
+
+
+@dataclass(frozen=True)
+class Episodes:
+    """A batch of episodes, as a method sees it: ids of examples, and no query's label."""
+
+    support: Tensor  # [episodes, way, shot]; row c holds the examples of the episode's class c
+    query: Tensor  # [episodes, queries], shuffled
+    seeds: Tensor  # [episodes], for methods that draw at test time
+
+    def __len__(self) -> int:
+        return len(self.seeds)
+
+    def __getitem__(self, selection: slice) -> "Episodes":
+        return Episodes(self.support[selection], self.query[selection], self.seeds[selection])
+
+    def split(self, size: int) -> list["Episodes"]:
+        return [self[start : start + size] for start in range(0, len(self), size)]
+
+    def to(self, device: torch.device) -> "Episodes":
+        return Episodes(self.support.to(device), self.query.to(device), self.seeds)
+
+    @property
+    def examples(self) -> Tensor:
+        """[episodes, way * shot + queries]: the supports class by class, then the queries."""
+        return torch.cat([self.support.flatten(1), self.query], dim=1)
+
+    def separate(self, rows: Tensor) -> tuple[Tensor, Tensor]:
+        """Rows for `examples`, as [episodes, way, shot, ...] and [episodes, queries, ...]."""
+        _, way, shot = self.support.shape
+        return rows[:, : way * shot].unflatten(1, (way, shot)), rows[:, way * shot :]
+
+
+@dataclass(frozen=True)
+class LabelledEpisodes:
+    episodes: Episodes
+    classes: Tensor  # [episodes, way]
+    answers: Tensor  # [episodes, queries], each from 0 to way - 1
+
+    def to(self, device: torch.device) -> "LabelledEpisodes":
+        return LabelledEpisodes(
+            self.episodes.to(device), self.classes.to(device), self.answers.to(device)
+        )
+
+    @property
+    def hash(self) -> str:
+        parts = self.episodes.support, self.episodes.query, self.episodes.seeds, self.answers
+        return digest(*(part.cpu().numpy() for part in parts))
+
+
+def draw_episodes(
+    members: Mapping[int, np.ndarray],
+    rng: np.random.Generator,
+    *,
+    count: int,
+    way: int,
+    shot: int,
+    query: int,
+    chances: np.ndarray | None = None,
+) -> LabelledEpisodes:
+    """Draw from the classes in `members`, uniformly or with one of `chances` for each."""
+    labels = np.array(list(members))
+    classes = np.empty((count, way), np.int64)
+    examples = np.empty((count, way, shot + query), np.int64)
+    order = np.empty((count, way * query), np.int64)
+    seeds = np.empty(count, np.int64)
+    # One episode after another, so that asking for more leaves the first ones as they were.
+    for episode in range(count):
+        classes[episode] = rng.permutation(rng.choice(labels, way, replace=False, p=chances))
+        for row, label in enumerate(classes[episode].tolist()):
+            examples[episode, row] = rng.choice(members[label], shot + query, replace=False)
+        order[episode] = rng.permutation(way * query)
+        seeds[episode] = rng.integers(2**62)
+    queries = np.take_along_axis(examples[:, :, shot:].reshape(order.shape), order, axis=1)
+    episodes = Episodes(*map(torch.from_numpy, (examples[:, :, :shot].copy(), queries, seeds)))
+    return LabelledEpisodes(episodes, torch.from_numpy(classes), torch.from_numpy(order // query))

@@ -1,0 +1,69 @@
+"""From a method's scores to accuracies. Methods never compute their own."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from fsbench.protocol.episodes import Episodes, LabelledEpisodes
+from fsbench.protocol.randomness import stream
+
+Predict = Callable[[Episodes], Tensor]
+EPISODES_PER_BATCH = 250
+
+
+class BadScores(Exception):
+    """A method returned something that cannot be scored."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    confusion: np.ndarray  # [episodes, true class, predicted class]
+
+    @property
+    def class_correct(self) -> np.ndarray:
+        return self.confusion.diagonal(axis1=1, axis2=2)
+
+    @property
+    def accuracy(self) -> np.ndarray:
+        return self.class_correct.sum(1) / self.confusion.sum((1, 2))
+
+    @property
+    def macro_f1(self) -> np.ndarray:
+        return (2 * self.class_correct / (self.confusion.sum(1) + self.confusion.sum(2))).mean(1)
+
+
+def collect_scores(predict: Predict, episodes: Episodes) -> Tensor:
+    """[episodes, queries, way], on the CPU."""
+    batches = []
+    for batch in episodes.split(EPISODES_PER_BATCH):
+        with torch.no_grad():
+            scores = torch.as_tensor(predict(batch)).detach().cpu()
+        expected = [*batch.query.shape, batch.support.shape[1]]
+        if list(scores.shape) != expected:
+            raise BadScores(
+                f"predict returned the shape {list(scores.shape)}, "
+                f"where [episodes, queries, way] is {expected}"
+            )
+        if not scores.isfinite().all():
+            raise BadScores("predict returned scores that are NaN or infinite")
+        batches.append(scores)
+    return torch.cat(batches)
+
+
+def score(predict: Predict, labelled: LabelledEpisodes) -> Outcome:
+    scores = collect_scores(predict, labelled.episodes).double().numpy()
+    count, queries, way = scores.shape
+    # Ties are broken by lot, and the lots belong to the episode, so all methods draw the same.
+    seeds = labelled.episodes.seeds.tolist()
+    lots = np.stack([stream(seed, "ties").random((queries, way)) for seed in seeds])
+    predicted = np.where(scores == scores.max(2, keepdims=True), lots, -1).argmax(2)
+    confusion = np.zeros((count, way, way), np.int64)
+    np.add.at(confusion, (np.arange(count)[:, None], labelled.answers.cpu().numpy(), predicted), 1)
+    return Outcome(confusion)
+
+
+def mean_accuracy(predict: Predict, labelled: LabelledEpisodes) -> float:
+    return float(score(predict, labelled).accuracy.mean())

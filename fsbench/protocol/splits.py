@@ -1,0 +1,31 @@
+"""Which classes a run trains, validates and tests on, and whether they suffice."""
+
+from collections.abc import Iterable
+
+from fsbench.data.dataset import Dataset, Split
+from fsbench.errors import Infeasible
+from fsbench.protocol.randomness import stream
+from fsbench.protocol.setting import Setting
+
+
+def draw_split(dataset: Dataset, setting: Setting, seed: int) -> Split:
+    """The dataset's split with its held-out classes drawn. Raises if no episode can be formed."""
+    fixed = dataset.split
+    shuffled = stream(seed, "split").permutation(fixed.train)
+    held_out = fixed.holdout + setting.holdout
+    split = Split.of(shuffled[held_out:], [*fixed.validation, *shuffled[:held_out]], fixed.test)
+    for role, classes in (("test", split.test), ("training", split.train)):
+        needs = f"{setting.way}-way needs {setting.way} {role} classes"
+        if len(classes) < setting.way:
+            raise Infeasible(f"{needs}, and there are {len(classes)}")
+        if (usable := len(large_enough(dataset, classes, setting))) < setting.way:
+            raise Infeasible(
+                f"{needs} of at least {setting.per_class} examples "
+                f"({setting.shot} shot + {setting.query} query), and there are {usable}"
+            )
+    return split
+
+
+def large_enough(dataset: Dataset, classes: Iterable[int], setting: Setting) -> list[int]:
+    """The classes that can appear in episodes."""
+    return [label for label in classes if len(dataset.members.get(label, ())) >= setting.per_class]

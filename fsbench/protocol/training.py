@@ -1,0 +1,78 @@
+"""All that a method learns about labels before it is tested."""
+
+from collections.abc import Callable
+
+import numpy as np
+import torch
+
+from fsbench.errors import Infeasible
+from fsbench.protocol.episodes import LabelledEpisodes, draw_episodes
+from fsbench.protocol.setting import Setting
+
+
+class Training:
+    """The available labels, episodes drawn from them, and validation.
+
+    Training classes are renumbered from 0 to `class_count` - 1.
+    """
+
+    def __init__(
+        self,
+        available: list[np.ndarray],
+        pool: np.ndarray,
+        setting: Setting,
+        train_query: int | None,
+        rng: np.random.Generator,
+        device: torch.device,
+        validate: Callable[[], float] | None,
+    ) -> None:
+        self.way, self.shot = setting.way, setting.shot
+        self.class_count = len(available)
+        self.examples = np.concatenate(available)
+        self.labels = np.repeat(np.arange(len(available)), [len(group) for group in available])
+        # What may be trained on without its label: all nodes, or the training classes' graphs.
+        self.pool = pool
+        self.rng = rng
+        self.device = device
+        self._validate = validate
+        self._members = {
+            label: group for label, group in enumerate(available) if len(group) >= setting.per_class
+        }
+        smallest = min(len(group) for group in self._members.values())
+        self.query = min(train_query or setting.query, smallest - setting.shot)
+
+    def episodes(
+        self,
+        count: int = 1,
+        *,
+        weights: np.ndarray | None = None,
+        rng: np.random.Generator | None = None,
+    ) -> LabelledEpisodes:
+        """Fresh training episodes. `weights`, one per class, makes some classes likelier."""
+        chances = None
+        if weights is not None:
+            # The floor keeps `way` classes drawable when a softmax has rounded the rest to zero.
+            chances = np.maximum(weights[list(self._members)].astype(np.float64), 1e-30)
+            chances /= chances.sum()
+        return draw_episodes(
+            self._members,
+            rng or self.rng,
+            count=count,
+            way=self.way,
+            shot=self.shot,
+            query=self.query,
+            chances=chances,
+        ).to(self.device)
+
+    @property
+    def can_validate(self) -> bool:
+        return self._validate is not None
+
+    def validate(self) -> float:
+        """The method's accuracy, as it stands, on the fixed validation episodes."""
+        if self._validate is None:
+            raise Infeasible(
+                "the method selects on validation classes, and the dataset has none; "
+                "set `holdout` in the suite"
+            )
+        return self._validate()

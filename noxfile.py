@@ -1,0 +1,21 @@
+"""The project's checks. They run in the current environment, so torch is installed only once."""
+
+import nox
+
+nox.options.default_venv_backend = "none"
+
+
+@nox.session
+def lint(session: nox.Session) -> None:
+    session.run("ruff", "check")
+    session.run("ruff", "format", "--check")
+
+
+@nox.session
+def types(session: nox.Session) -> None:
+    session.run("mypy")
+
+
+@nox.session
+def tests(session: nox.Session) -> None:
+    session.run("pytest", "--numprocesses=auto", "--maxprocesses=4", *session.posargs)
