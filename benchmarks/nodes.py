@@ -1,0 +1,100 @@
+"""Time whole runs of the node methods beside their plain torch-geometric versions.
+
+From the repository root: python -m benchmarks.nodes [METHOD...]
+"""
+
+import argparse
+from itertools import cycle
+from typing import NamedTuple
+
+import torch
+from tabulate import tabulate
+from torch import Tensor
+
+from benchmarks.timing import one_core, seconds_per_call, timed
+from fsbench.data.catalogue import CATALOGUE
+from fsbench.errors import UserError
+from fsbench.methods.base import CPU
+from fsbench.methods.registry import built_in_methods
+from fsbench.protocol.episodes import Episodes
+from fsbench.protocol.scoring import mean_accuracy
+from fsbench.protocol.setting import Setting
+from fsbench.protocol.training import Training
+from fsbench.protocol.trial import Trial
+from tests.plain.node import PLAIN
+
+NOTE = """\
+CPU seconds on one core for a whole 5-way 5-shot run on {dataset}: set-up, training, validations and
+200 test episodes. Ours is timed in full. Plain is timed for its set-up, a few steps and a few
+episodes, and scaled up to the steps and episodes of our run."""
+
+
+class Run(NamedTuple):
+    accuracy: float
+    steps: int
+    episodes: int  # scored in validation and testing
+    seconds: float
+
+
+def run_ours(name: str, trial: Trial) -> Run:
+    class Counted(built_in_methods()[name]):
+        steps = episodes = 0
+
+        def loss(self, training: Training) -> Tensor:
+            self.steps += 1
+            return super().loss(training)
+
+        def evaluate(self, episodes: Episodes) -> Tensor:
+            self.episodes += len(episodes)
+            return super().evaluate(episodes)
+
+    model, fitting = timed(lambda: Counted.fitted(Counted.Params(), trial))
+    accuracy, testing = timed(lambda: mean_accuracy(model.evaluate, trial.test_episodes))
+    return Run(accuracy, model.steps, model.episodes, fitting + testing)
+
+
+def plain_seconds(name: str, trial: Trial, run: Run) -> float:
+    params = built_in_methods()[name].Params()
+    training = trial.training(None, None, CPU)
+    model, set_up = timed(lambda: PLAIN[name](params, trial.dataset.inputs, training))
+    optimizer = torch.optim.Adam(model.parameters(), params.lr, weight_decay=params.weight_decay)
+
+    def step() -> None:
+        optimizer.zero_grad()
+        model.loss(training).backward()
+        optimizer.step()
+
+    per_step = seconds_per_call(step)
+    model.eval()
+    episodes = cycle(trial.test_episodes.episodes.split(1))
+    with torch.no_grad():
+        per_episode = seconds_per_call(lambda: model.predict(next(episodes)))
+    return set_up + run.steps * per_step + run.episodes * per_episode
+
+
+def main() -> None:
+    datasets = [name for name, source in CATALOGUE.items() if source.task == "node"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("methods", nargs="*", metavar="METHOD", help=", ".join(PLAIN))
+    parser.add_argument("--dataset", default="clothing-20", choices=datasets)
+    arguments = parser.parse_args()
+    if unknown := [name for name in arguments.methods if name not in PLAIN]:
+        parser.error(f"{unknown[0]} has no plain version; choose from {', '.join(PLAIN)}")
+    try:
+        trial = Trial(CATALOGUE[arguments.dataset].load(), Setting(way=5, shot=5), seed=0)
+    except UserError as error:
+        parser.exit(1, f"{error}\n")
+
+    rows = []
+    with one_core():
+        for name in arguments.methods or PLAIN:
+            run = run_ours(name, trial)
+            plain = plain_seconds(name, trial, run)
+            rows.append([name, *run, plain, f"{plain / run.seconds:.1f}×"])
+    headers = ["method", "accuracy", "steps", "episodes", "ours, s", "plain, s", "ratio"]
+    print(tabulate(rows, headers, floatfmt=("", ".1%", "", "", ".1f", ".1f")))
+    print(f"\n{NOTE.format(dataset=arguments.dataset)}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,52 @@
+import numpy as np
+from scipy import sparse
+from torch import Tensor
+
+from fsbench.data.graphs import Graph
+from fsbench.methods.base import NodeMethod
+from fsbench.nn.propagation import power_rows, symmetric
+from fsbench.nn.sparse import gram, on_host, unit_rows, with_values
+from fsbench.parameters import Count, Parameters
+from fsbench.protocol.episodes import Episodes
+from fsbench.protocol.training import Training
+
+
+class Propagate(NodeMethod):
+    """A control that learns nothing: cosines to class means of A_sym^hops · TF-IDF(X).
+
+    It was designed after seeing results on the built-in datasets' test classes.
+    """
+
+    name = "propagate"
+    title = "Propagate"
+    citation = "A control of fsbench, after Wu et al., Simplifying GCNs, ICML 2019"
+    control = True
+    uses_labels = False
+
+    class Params(Parameters):
+        hops: Count = 2
+
+    params: Params
+
+    def fit(self, graph: Graph, training: Training) -> None:
+        self.propagation = symmetric(graph.adjacency)
+        self.features = unit_rows(tf_idf(graph.features), norm=2)
+
+    def predict(self, episodes: Episodes) -> Tensor:
+        count, way, shot = episodes.support.shape
+        nodes, places = np.unique(on_host(episodes.examples), return_inverse=True)
+        z = unit_rows(power_rows(self.propagation, self.params.hops, nodes) @ self.features, norm=2)
+        # z·p_c, [episodes, examples, way], where p_c is the mean support vector of class c
+        products = gram(z[places], count, way * shot, self.device).unflatten(2, (way, shot)).mean(3)
+        support, query = episodes.separate(products)
+        lengths = support.mean(2).diagonal(dim1=1, dim2=2).clamp(min=1e-12).sqrt()  # ‖p_c‖
+        return query / lengths[:, None]
+
+
+def tf_idf(features: sparse.csr_array) -> sparse.csr_array:
+    """Features with negative values are no counts of words, and stay as they are."""
+    if (features.data < 0).any():
+        return features
+    nodes, words = features.shape
+    idf = np.log((1 + nodes) / (1 + np.bincount(features.indices, minlength=words))) + 1
+    return with_values(features, features.data * idf[features.indices])

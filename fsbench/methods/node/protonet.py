@@ -1,0 +1,45 @@
+from torch import Tensor
+
+from fsbench.data.graphs import Graph
+from fsbench.methods.base import NodeMethod
+from fsbench.nn.affine import Affine
+from fsbench.nn.heads import cross_entropy, prototype_scores
+from fsbench.nn.sparse import SparseMatrix, on_host
+from fsbench.nn.training import EpisodicParameters, train
+from fsbench.parameters import Size, Weight
+from fsbench.protocol.episodes import Episodes
+from fsbench.protocol.training import Training
+
+
+class ProtoNet(NodeMethod):
+    """The prototype rule on z = x W + b. It ignores the edges.
+
+    TEG's authors did not release their version. This one follows the code of Tan et al. (LoG
+    2022), whose published scores are close to theirs.
+    """
+
+    name = "protonet"
+    title = "ProtoNet"
+    citation = "Snell, Swersky and Zemel, Prototypical Networks for Few-shot Learning, NeurIPS 2017"
+
+    class Params(EpisodicParameters):
+        lr: Weight = 0.005
+        weight_decay: Weight = 5e-4
+        width: Size = 16
+
+    params: Params
+
+    def fit(self, graph: Graph, training: Training) -> None:
+        self.features = graph.features
+        self.encoder = Affine(graph.feature_count, self.params.width, "fan-in")
+        train(self, self.loss, training, self.params)
+
+    def loss(self, training: Training) -> Tensor:
+        batch = training.episodes()
+        return cross_entropy(self.predict(batch.episodes), batch.answers)
+
+    def predict(self, episodes: Episodes) -> Tensor:
+        nodes = episodes.examples
+        x = SparseMatrix(self.features[on_host(nodes)], self.device)
+        z = self.encoder(x).unflatten(0, nodes.shape)  # [episodes, examples, width]
+        return prototype_scores(*episodes.separate(z))

@@ -1,0 +1,105 @@
+"""Sparse matrices. SciPy slices them on the host, and torch multiplies them on any device."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from scipy import sparse
+from torch import Tensor
+
+
+class SparseMatrix:
+    """A constant matrix whose product with a tensor, `matrix @ dense`, is differentiable."""
+
+    def __init__(self, matrix: sparse.csr_array, device: torch.device) -> None:
+        self.matrix, self.device = matrix, device
+        self.parts = _parts(matrix, device)
+
+    @cached_property
+    def transposed(self) -> "SparseMatrix":
+        return SparseMatrix(self.matrix.T.tocsr(), self.device)
+
+    def __matmul__(self, dense: Tensor) -> Tensor:
+        return _Product.apply(self, dense)
+
+
+class _Product(torch.autograd.Function):
+    # `embedding_bag` is a sparse product, but its own backward pass is several times slower than
+    # a second product with the transpose.
+
+    @staticmethod
+    def forward(context: Any, matrix: SparseMatrix, dense: Tensor) -> Tensor:
+        context.matrix = matrix
+        return _multiply(*matrix.parts, dense.detach().contiguous())
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[None, Tensor]:
+        return None, context.matrix.transposed @ gradient
+
+
+def on_host(ids: Tensor) -> np.ndarray:
+    """Ids of any shape, as a flat index into a SciPy matrix."""
+    return ids.flatten().cpu().numpy()
+
+
+def with_values(matrix: sparse.csr_array, values: np.ndarray) -> sparse.csr_array:
+    """The matrix with other values in place of its non-zeros."""
+    values = values.astype(np.float32, copy=False)
+    return sparse.csr_array((values, matrix.indices, matrix.indptr), matrix.shape)
+
+
+def entry_rows(matrix: sparse.csr_array) -> np.ndarray:
+    """The row of each non-zero, as `matrix.indices` is its column."""
+    return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
+
+
+def unit_rows(matrix: sparse.csr_array, norm: int) -> sparse.csr_array:
+    """Each row divided by its L1 or L2 norm. Rows of zeros stay so."""
+    lengths = with_values(matrix, np.abs(matrix.data) ** norm).sum(axis=1) ** (1 / norm)
+    divisors = np.repeat(np.where(lengths > 0, lengths, 1), np.diff(matrix.indptr))
+    return with_values(matrix, matrix.data / divisors)
+
+
+def sparse_dropout(matrix: sparse.csr_array, rate: float) -> sparse.csr_array:
+    """Dropout leaves zeros as they are, so only the non-zeros need a draw."""
+    kept = torch.rand(matrix.nnz, device="cpu").numpy() >= rate
+    return with_values(matrix, matrix.data * kept / (1 - rate))
+
+
+def gram(rows: sparse.csr_array, episodes: int, leading: int, device: torch.device) -> Tensor:
+    """The inner products of each episode's n rows with its first `leading` rows.
+
+    [episodes * n, features] to [episodes, n, leading].
+    """
+    n, features = rows.shape[0] // episodes, rows.shape[1]
+    columns, starts, values = _parts(rows, device)
+    places = torch.as_tensor(entry_rows(rows) % n, device=device)
+    # The leading rows are written into one dense matrix and wiped from it again, so that an
+    # episode's cost depends on its non-zeros and not on the number of features.
+    dense = values.new_zeros(features, leading)
+    products = []
+    for first in range(0, episodes * n, n):
+        start, middle, end = rows.indptr[[first, first + leading, first + n]].tolist()
+        written = columns[start:middle], places[start:middle]
+        dense[written] = values[start:middle]
+        bags = starts[first : first + n + 1] - start
+        products.append(_multiply(columns[start:end], bags, values[start:end], dense))
+        dense[written] = 0
+    return torch.stack(products)
+
+
+def _parts(matrix: sparse.csr_array, device: torch.device) -> tuple[Tensor, Tensor, Tensor]:
+    return (
+        torch.as_tensor(matrix.indices, device=device),
+        torch.as_tensor(matrix.indptr, device=device),
+        torch.as_tensor(matrix.data, device=device, dtype=torch.float32),
+    )
+
+
+def _multiply(columns: Tensor, starts: Tensor, values: Tensor, dense: Tensor) -> Tensor:
+    """A matrix in CSR form times a dense one."""
+    return F.embedding_bag(
+        columns, dense, starts, mode="sum", per_sample_weights=values, include_last_offset=True
+    )

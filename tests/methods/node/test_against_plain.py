@@ -1,0 +1,70 @@
+"""Each fast method computes what its plain version does, in scores, loss and gradients."""
+
+from dataclasses import replace
+
+import pytest
+import torch
+
+from fsbench.methods.base import CPU
+from fsbench.methods.registry import built_in_methods
+from fsbench.nn.affine import Affine
+from fsbench.protocol.trial import Trial
+from tests.plain.node import PLAIN
+
+CASES = [
+    *((name, {}) for name in PLAIN),
+    ("teg", {"normalize": "none", "task_graph": "complete", "residual": False}),
+    ("teg", {"normalize": "center", "anchors": "real", "gamma": 0.8}),
+    ("teg", {"equivariant": False, "width": 24}),
+]
+
+
+def matched_weights(fast, plain):
+    """Pairs of parameters, and whether the plain one is stored transposed."""
+    theirs = {name.replace(".lin.", "."): weight for name, weight in plain.named_parameters()}
+    ours = {name.replace(".layers.", "."): weight for name, weight in fast.named_parameters()}
+    assert ours.keys() == theirs.keys()
+    transposed = {id(layer.weight) for layer in fast.modules() if isinstance(layer, Affine)}
+    return [(ours[name], theirs[name], id(ours[name]) in transposed) for name in ours]
+
+
+def assert_close(actual, expected):
+    tolerance = 1e-3 * expected.abs().max().item() + 1e-6
+    torch.testing.assert_close(actual, expected, rtol=0, atol=tolerance)
+
+
+@pytest.fixture(params=[1, 2], ids="{}-shot".format)
+def trial(request, trial):
+    return Trial(trial.dataset, replace(trial.setting, shot=request.param), trial.seed)
+
+
+@pytest.fixture(params=CASES, ids=lambda case: f"{case[0]}{case[1] or ''}")
+def twins(request, trial):
+    """Both versions with the same weights, and without dropout."""
+    name, options = request.param
+    method = built_in_methods()[name]
+    params = method.Params(steps=0, **options)
+    fast = method.fitted(params, trial)
+    plain = PLAIN[name](params, trial.dataset.inputs, trial.training(None, None, CPU))
+    with torch.no_grad():
+        for ours, theirs, transposed in matched_weights(fast, plain):
+            # Weights that start at or near zero would hide whatever they multiply.
+            ours += 0.05 * torch.randn_like(ours)
+            theirs.copy_(ours.T if transposed else ours)
+    return fast.eval(), plain.eval()
+
+
+def test_scores_loss_and_gradients_are_the_plain_ones(twins, trial):
+    fast, plain = twins
+    smaller_way = trial.validation_episodes.episodes[:3]
+    assert smaller_way.support.shape[1] < trial.setting.way
+    with torch.no_grad():
+        for episodes in (trial.test_episodes.episodes, smaller_way):
+            assert_close(fast.predict(episodes), plain.predict(episodes))
+
+    losses = [model.loss(trial.training(None, None, CPU)) for model in twins]
+    assert_close(*losses)
+    sum(losses).backward()
+    for ours, theirs, transposed in matched_weights(fast, plain):
+        assert_close(ours.grad, theirs.grad.T if transposed else theirs.grad)
+    assert fast.state_dict().keys() == dict(fast.named_parameters()).keys()
