@@ -32,7 +32,8 @@ class _Product(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, matrix: SparseMatrix, dense: Tensor) -> Tensor:
         context.matrix = matrix
-        return _multiply(*matrix.parts, dense.detach().contiguous())
+        columns, starts, values = matrix.parts
+        return _multiply(columns, starts, values.to(dense), dense.detach().contiguous())
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[None, Tensor]:

@@ -1,0 +1,42 @@
+"""PN: a prototypical network on a GIN."""
+
+from torch import Tensor
+
+from fsbench.data.graphs import GraphSet
+from fsbench.methods.base import GraphMethod
+from fsbench.nn.colours import Features
+from fsbench.nn.gin import GIN
+from fsbench.nn.heads import cross_entropy, prototype_scores
+from fsbench.nn.training import EpisodicParameters, train
+from fsbench.protocol.episodes import Episodes
+from fsbench.protocol.training import Training
+
+
+class PN(GraphMethod):
+    """A query's score is −‖z_q − c_n‖, where c_n is the mean support embedding of class n.
+
+    The distance is not squared, as in the baseline released with FAITH and unlike in the paper.
+    That code's decay of the learning rate and its selection on test classes are left out.
+    """
+
+    name = "pn"
+    title = "PN"
+    citation = "Snell, Swersky and Zemel, Prototypical Networks for Few-shot Learning, NeurIPS 2017"
+
+    class Params(EpisodicParameters):
+        features: Features = "degree"
+
+    params: Params
+
+    def fit(self, graphs: GraphSet, training: Training) -> None:
+        self.encoder = GIN(graphs, self.params.features)
+        train(self, self.loss, training, self.params)
+
+    def loss(self, training: Training) -> Tensor:
+        batch = training.episodes()
+        return cross_entropy(self.predict(batch.episodes), batch.answers)
+
+    def predict(self, episodes: Episodes) -> Tensor:
+        squared = -prototype_scores(*episodes.separate(self.encoder(episodes.examples)))
+        # Equal graphs are common, and the root has no gradient at 0.
+        return -squared.clamp(min=1e-12).sqrt()
