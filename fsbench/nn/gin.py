@@ -21,8 +21,8 @@ from fsbench.nn.colours import (
     one_hot,
     refined_colours,
 )
+from fsbench.nn.fused import aggregate, normalised_relu
 from fsbench.nn.sparse import SparseMatrix, on_host
-from fsbench.nn.weighted_norm import normalised_relu
 
 ROUNDS = 4
 WIDTH = 128
@@ -50,10 +50,9 @@ class GINLayer(nn.Module):
         self.first, self.first_norm = nn.Linear(input_width, WIDTH, False), nn.BatchNorm1d(WIDTH)
         self.second, self.second_norm = nn.Linear(WIDTH, WIDTH, False), nn.BatchNorm1d(WIDTH)
 
-    def forward(self, h: Tensor, colours: Round, copies: Tensor) -> Tensor:
-        h = self.first(h)  # before the sum, since the earlier round has fewer colours
-        own = h.index_select(0, torch.as_tensor(colours.own, device=h.device))
-        h = (SparseMatrix(colours.neighbours, h.device) @ h).addcmul_(own, 1 + self.epsilon)
+    def forward(self, h: Tensor, own: Tensor, neighbours: SparseMatrix, copies: Tensor) -> Tensor:
+        # W₁ comes before the sum, since the earlier round has fewer colours.
+        h = aggregate(self.first(h), own, neighbours, self.epsilon)
         h = normalised_relu(self.first_norm, h, copies)
         return normalised_relu(self.second_norm, self.second(h), copies)
 
@@ -106,9 +105,10 @@ class GIN(nn.Module):
         for layer, whole in zip(self.layers, self.rounds, strict=True):
             places = _places(present, whole.neighbours.shape[1])
             present, counts = _without_empty_columns(whole.counts[graphs])
+            own = torch.as_tensor(places[whole.own[present]], device=h.device)
             neighbours = _renumbered(whole.neighbours[present], places, len(h))
             copies = torch.as_tensor(counts.T @ repeats).to(h)
-            h = layer(h, Round(places[whole.own[present]], neighbours, counts), copies)
+            h = layer(h, own, SparseMatrix(neighbours, h.device), copies)
             yield SparseMatrix(counts, h.device) @ h
 
 
