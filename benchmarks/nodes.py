@@ -22,6 +22,7 @@ from fsbench.protocol.setting import Setting
 from fsbench.protocol.training import Training
 from fsbench.protocol.trial import Trial
 from tests.plain.node import PLAIN
+from tests.plain.node.base import Plain
 
 NOTE = """\
 CPU seconds on one core for a whole 5-way 5-shot run on {dataset}: set-up, training, validations and
@@ -53,10 +54,10 @@ def run_ours(name: str, trial: Trial) -> Run:
     return Run(accuracy, model.steps, model.episodes, fitting + testing)
 
 
-def plain_seconds(name: str, trial: Trial, run: Run) -> float:
+def plain_seconds(name: str, plain: type[Plain], trial: Trial, run: Run) -> float:
     params = built_in_methods()[name].Params()
     training = trial.training(None, None, CPU)
-    model, set_up = timed(lambda: PLAIN[name](params, trial.dataset.inputs, training))
+    model, set_up = timed(lambda: plain(params, trial.dataset.inputs, training))
     optimizer = torch.optim.Adam(model.parameters(), params.lr, weight_decay=params.weight_decay)
 
     def step() -> None:
@@ -89,10 +90,11 @@ def main() -> None:
     with one_core():
         for name in arguments.methods or PLAIN:
             run = run_ours(name, trial)
-            plain = plain_seconds(name, trial, run)
-            rows.append([name, *run, plain, f"{plain / run.seconds:.1f}×"])
+            for plain in PLAIN[name]:
+                seconds = plain_seconds(name, plain, trial, run)
+                rows.append([name, *run, seconds, f"{seconds / run.seconds:.1f}×", plain.encodes])
     headers = ["method", "accuracy", "steps", "episodes", "ours, s", "plain, s", "ratio"]
-    print(tabulate(rows, headers, floatfmt=("", ".1%", "", "", ".1f", ".1f")))
+    print(tabulate(rows, [*headers, "plain encodes"], floatfmt=("", ".1%", "", "", ".1f", ".1f")))
     print(f"\n{NOTE.format(dataset=arguments.dataset)}")
 
 

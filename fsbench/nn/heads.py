@@ -3,6 +3,9 @@
 import torch.nn.functional as F
 from torch import Tensor
 
+from fsbench.protocol.episodes import LabelledEpisodes
+from fsbench.protocol.scoring import Predict
+
 
 def squared_distances(left: Tensor, right: Tensor) -> Tensor:
     """[..., m, width] and [..., n, width] to [..., m, n]."""
@@ -20,3 +23,8 @@ def prototype_scores(support: Tensor, query: Tensor) -> Tensor:
 def cross_entropy(scores: Tensor, answers: Tensor) -> Tensor:
     """The mean over all queries. [..., queries, way] and [..., queries] to a scalar."""
     return F.cross_entropy(scores.flatten(0, -2), answers.flatten())
+
+
+def query_loss(predict: Predict, batch: LabelledEpisodes) -> Tensor:
+    """The cross-entropy of a method's scores for some training episodes."""
+    return cross_entropy(predict(batch.episodes), batch.answers)

@@ -12,7 +12,11 @@ def with_self_loops(adjacency: sparse.csr_array) -> sparse.csr_array:
 
 def symmetric(adjacency: sparse.csr_array) -> sparse.csr_array:
     """A_sym = D^(−1/2) (A + I) D^(−1/2)."""
-    looped = with_self_loops(adjacency)
+    return scaled_by_degrees(with_self_loops(adjacency))
+
+
+def scaled_by_degrees(looped: sparse.csr_array) -> sparse.csr_array:
+    """D^(−1/2) B D^(−1/2), for a 0/1 matrix B that has its self-loops already."""
     scale = np.diff(looped.indptr) ** -0.5
     return with_values(looped, scale[entry_rows(looped)] * scale[looped.indices])
 

@@ -76,7 +76,9 @@ def gram(rows: sparse.csr_array, episodes: int, leading: int, device: torch.devi
     """
     n, features = rows.shape[0] // episodes, rows.shape[1]
     columns, starts, values = _parts(rows, device)
-    places = torch.as_tensor(entry_rows(rows) % n, device=device)
+    places = torch.as_tensor(
+        np.repeat(np.arange(episodes * n) % n, np.diff(rows.indptr)), device=device
+    )
     # The leading rows are written into one dense matrix and wiped from it again, so that an
     # episode's cost depends on its non-zeros and not on the number of features.
     dense = values.new_zeros(features, leading)

@@ -1,4 +1,5 @@
 import numpy as np
+import torch
 from scipy import sparse
 from torch import Tensor
 
@@ -33,6 +34,10 @@ class Propagate(NodeMethod):
         self.features = unit_rows(tf_idf(graph.features), norm=2)
 
     def predict(self, episodes: Episodes) -> Tensor:
+        # Propagated rows are much denser than the features, so only some are held at a time.
+        return torch.cat([self.cosines(chunk) for chunk in episodes.split(50)])
+
+    def cosines(self, episodes: Episodes) -> Tensor:
         count, way, shot = episodes.support.shape
         nodes, places = np.unique(on_host(episodes.examples), return_inverse=True)
         z = unit_rows(power_rows(self.propagation, self.params.hops, nodes) @ self.features, norm=2)

@@ -3,7 +3,7 @@ from torch import Tensor
 from fsbench.data.graphs import Graph
 from fsbench.methods.base import NodeMethod
 from fsbench.nn.affine import Affine
-from fsbench.nn.heads import cross_entropy, prototype_scores
+from fsbench.nn.heads import prototype_scores, query_loss
 from fsbench.nn.sparse import SparseMatrix, on_host
 from fsbench.nn.training import EpisodicParameters, train
 from fsbench.parameters import Size, Weight
@@ -35,8 +35,7 @@ class ProtoNet(NodeMethod):
         train(self, self.loss, training, self.params)
 
     def loss(self, training: Training) -> Tensor:
-        batch = training.episodes()
-        return cross_entropy(self.predict(batch.episodes), batch.answers)
+        return query_loss(self.predict, training.episodes())
 
     def predict(self, episodes: Episodes) -> Tensor:
         nodes = episodes.examples

@@ -9,13 +9,15 @@ from fsbench.methods.base import CPU
 from fsbench.methods.registry import built_in_methods
 from fsbench.nn.affine import Affine
 from fsbench.protocol.trial import Trial
-from tests.plain.node import PLAIN
+from tests.plain.node import PLAIN, PlainGMeta, PlainTEG
 
 CASES = [
-    *((name, {}) for name in PLAIN),
-    ("teg", {"normalize": "none", "task_graph": "complete", "residual": False}),
-    ("teg", {"normalize": "center", "anchors": "real", "gamma": 0.8}),
-    ("teg", {"equivariant": False, "width": 24}),
+    *((name, plain, {}) for name, versions in PLAIN.items() for plain in versions),
+    ("teg", PlainTEG, {"normalize": "none", "task_graph": "complete", "residual": False}),
+    ("teg", PlainTEG, {"normalize": "center", "anchors": "real", "gamma": 0.8}),
+    ("teg", PlainTEG, {"equivariant": False, "width": 24}),
+    ("g-meta", PlainGMeta, {"inner_lr": 0.05, "inner_steps": 2, "episodes_per_step": 2}),
+    ("g-meta", PlainGMeta, {"radius": 2, "inner_lr": 0.05, "inner_steps": 3}),
 ]
 
 
@@ -38,14 +40,14 @@ def trial(request, trial):
     return Trial(trial.dataset, replace(trial.setting, shot=request.param), trial.seed)
 
 
-@pytest.fixture(params=CASES, ids=lambda case: f"{case[0]}{case[1] or ''}")
+@pytest.fixture(params=CASES, ids=lambda case: f"{case[1].__name__}{case[2] or ''}")
 def twins(request, trial):
     """Both versions with the same weights, and without dropout."""
-    name, options = request.param
+    name, version, options = request.param
     method = built_in_methods()[name]
     params = method.Params(steps=0, **options)
     fast = method.fitted(params, trial)
-    plain = PLAIN[name](params, trial.dataset.inputs, trial.training(None, None, CPU))
+    plain = version(params, trial.dataset.inputs, trial.training(None, None, CPU))
     with torch.no_grad():
         for ours, theirs, transposed in matched_weights(fast, plain):
             # Weights that start at or near zero would hide whatever they multiply.

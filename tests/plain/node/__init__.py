@@ -1,9 +1,18 @@
 """Plain node methods. Their layers have the same names as the fast ones', to share weights."""
 
-from tests.plain.node.protonet import PlainProtoNet
+from tests.plain.node.g_meta import PlainGMeta
+from tests.plain.node.gpn import PlainGPN
+from tests.plain.node.maml import PlainMAML, PlainMetaGNN
+from tests.plain.node.protonet import PlainProtoNet, PlainProtoNetOnRows
 from tests.plain.node.teg import PlainTEG
+from tests.plain.node.tent import PlainTENT
 
 PLAIN = {
-    "protonet": PlainProtoNet,
-    "teg": PlainTEG,
+    "maml": [PlainMAML],
+    "protonet": [PlainProtoNet, PlainProtoNetOnRows],
+    "meta-gnn": [PlainMetaGNN],
+    "g-meta": [PlainGMeta],
+    "gpn": [PlainGPN],
+    "tent": [PlainTENT],
+    "teg": [PlainTEG],
 }

@@ -10,6 +10,8 @@ class Plain(nn.Module):
     A subclass defines `scores(support, query)`, from [way, shot] and [queries] to [queries, way].
     """
 
+    encodes = "the whole graph"
+
     def __init__(self, params, graph, training):
         super().__init__()
         self.params = params
@@ -37,3 +39,10 @@ def distance_scores(prototypes, queries):
 def support_labels(support):
     way, shot = support.shape
     return torch.arange(way).repeat_interleave(shot)
+
+
+def descend(weights, loss, lr):
+    """One step of first-order MAML: the gradient is a constant to the outer loop."""
+    with torch.enable_grad():
+        gradients = torch.autograd.grad(loss(weights), weights)
+        return [weight - lr * gradient for weight, gradient in zip(weights, gradients, strict=True)]

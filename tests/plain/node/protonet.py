@@ -10,3 +10,10 @@ class PlainProtoNet(Plain):
     def scores(self, support, query):
         z = self.encoder(self.x)
         return distance_scores(z[support].mean(1), z[query])
+
+
+class PlainProtoNetOnRows(PlainProtoNet):
+    encodes = "the episode's rows"
+
+    def scores(self, support, query):
+        return distance_scores(self.encoder(self.x[support]).mean(1), self.encoder(self.x[query]))

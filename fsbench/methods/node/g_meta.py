@@ -1,0 +1,101 @@
+from functools import partial
+from typing import Annotated
+
+import numpy as np
+import torch
+from pydantic import Field
+from torch import Tensor, nn
+
+from fsbench.data.graphs import Graph
+from fsbench.methods.base import NodeMethod
+from fsbench.nn.adaptation import AdaptationParameters, Learners
+from fsbench.nn.affine import Affine
+from fsbench.nn.heads import prototype_scores, query_loss
+from fsbench.nn.propagation import receptive_field, scaled_by_degrees, with_self_loops
+from fsbench.nn.sparse import SparseMatrix, on_host
+from fsbench.nn.subgraphs import Subgraphs
+from fsbench.nn.training import train
+from fsbench.parameters import Count, Size, Weight
+from fsbench.protocol.episodes import Episodes
+from fsbench.protocol.training import Training
+
+MOST_NODES = 1000  # a larger subgraph is sampled
+
+
+class GMeta(NodeMethod):
+    """First-order MAML on the prototype rule, with each node embedded from its own subgraph.
+
+    The model is the official one. Its radius, width, self-loops and inner steps are those of the
+    port by TEG's first author, which made one subgraph of all queries and so was transductive.
+    """
+
+    name = "g-meta"
+    title = "G-Meta"
+    citation = "Huang and Zitnik, Graph Meta Learning via Local Subgraphs, NeurIPS 2020"
+
+    class Params(AdaptationParameters):
+        steps: Count = 500
+        validate_every: Size = 10
+        patience: Count = 10
+        episodes_per_step: Size = 8
+        inner_steps: Size = 10
+        inner_lr: Weight = 0.001
+        width: Size = 50
+        radius: Annotated[int, Field(ge=1, le=2)] = 1  # also the number of convolutions
+
+    params: Params
+
+    def fit(self, graph: Graph, training: Training) -> None:
+        width = self.params.width
+        self.adjacency, self.features = with_self_loops(graph.adjacency), graph.features
+        self.sampling_seed = int(training.rng.integers(2**62))
+        inputs = [graph.feature_count, width][: self.params.radius]
+        self.convolutions = nn.ModuleList(Affine(size, width, "glorot") for size in inputs)
+        self.projection = Affine(width, training.way, "kaiming")
+        train(self, self.loss, training, self.params)
+
+    def loss(self, training: Training) -> Tensor:
+        return query_loss(self.predict, training.episodes(self.params.episodes_per_step))
+
+    def predict(self, episodes: Episodes) -> Tensor:
+        # With two convolutions, the first has a different number of rows in each episode.
+        size = 25 if self.params.radius == 1 else 1
+        return torch.cat([self.solve(chunk) for chunk in episodes.split(size)])
+
+    def solve(self, episodes: Episodes) -> Tensor:
+        params, (count, way, shot) = self.params, episodes.support.shape
+        nodes, support_rows = on_host(episodes.examples), way * shot
+        local = Subgraphs.around(
+            nodes, self.adjacency, params.radius, MOST_NODES, self.sampling_seed
+        )
+        propagation = scaled_by_degrees(local.edges)
+        copies, (first, *later) = receptive_field(propagation, params.radius, local.centres)
+        x = first @ self.features[local.nodes[copies]]
+
+        embed_support = embed_query = partial(embed, None)
+        if later:
+            to_supports = later[0][:support_rows]
+            support_rows = int(np.max(to_supports.indices)) + 1
+            blocks = to_supports[:, :support_rows], later[0][way * shot :, support_rows:]
+            embed_support, embed_query = (
+                partial(embed, SparseMatrix(block, self.device)) for block in blocks
+            )
+
+        def support_scores(y: Tensor, *weights: Tensor) -> Tensor:
+            z = embed_support(y, *weights)  # [episodes, way * shot, training way]
+            return prototype_scores(z.unflatten(1, (way, shot)), z)
+
+        start = Learners.of([*self.convolutions, self.projection], x, count, support_rows)
+        # As in the released code, the prototypes are one step older than the queries' embeddings.
+        older = start.adapted(support_scores, params.inner_steps - 1, params.inner_lr)
+        newer = older.adapted(support_scores, 1, params.inner_lr)
+        support = embed_support(older.support, *older.weights).unflatten(1, (way, shot))
+        return prototype_scores(support, embed_query(newer.query, *newer.weights))
+
+
+def embed(propagation: SparseMatrix | None, y: Tensor, *weights: Tensor) -> Tensor:
+    """The network after its first linear map, y. A second convolution takes one episode only."""
+    h = y.relu()
+    if propagation is not None:
+        h = torch.baddbmm(weights[1], (propagation @ h[0])[None], weights[0]).relu()
+    return torch.baddbmm(weights[-1], h, weights[-2])

@@ -1,0 +1,56 @@
+import torch
+from torch import Tensor, nn
+
+from fsbench.data.graphs import Graph
+from fsbench.methods.base import NodeMethod
+from fsbench.nn.gcn import GCN
+from fsbench.nn.heads import query_loss, squared_distances
+from fsbench.nn.propagation import symmetric
+from fsbench.nn.training import EpisodicParameters, train
+from fsbench.parameters import DropoutRate, Size, Weight
+from fsbench.protocol.episodes import Episodes
+from fsbench.protocol.training import Training
+
+
+class GPN(NodeMethod):
+    """Prototypes of a GCN's embeddings, in which a second GCN and the degree weigh each support.
+
+    The scorer is the released one, which is simpler than the paper's. An isolated node counts as
+    having degree 1.
+    """
+
+    name = "gpn"
+    title = "GPN"
+    citation = "Ding et al., Graph Prototypical Networks for Few-shot Learning, CIKM 2020"
+
+    class Params(EpisodicParameters):
+        lr: Weight = 0.005
+        weight_decay: Weight = 5e-4
+        width: Size = 16  # the hidden layers have twice as much
+        dropout: DropoutRate = 0.5
+
+    params: Params
+    log_degrees: Tensor  # [nodes]
+
+    def fit(self, graph: Graph, training: Training) -> None:
+        width, dropout = self.params.width, self.params.dropout
+        propagation = symmetric(graph.adjacency)
+        self.encoder, self.scorer = (
+            GCN(propagation, graph.features, [2 * width, width], "fan-out", dropout=dropout)
+            for _ in range(2)
+        )
+        self.score = nn.Linear(width, 1)
+        log_degrees = torch.from_numpy(graph.degrees).clamp(min=1).log()
+        self.register_buffer("log_degrees", log_degrees, persistent=False)
+        train(self, self.loss, training, self.params)
+
+    def loss(self, training: Training) -> Tensor:
+        return query_loss(self.predict, training.episodes())
+
+    def predict(self, episodes: Episodes) -> Tensor:
+        support, query = episodes.separate(self.encoder(episodes.examples))
+        s = self.score(self.scorer(episodes.support).relu()).squeeze(-1)  # [episodes, way, shot]
+        # sigmoid(·) / Σ sigmoid(·), in a form that survives sigmoids that all round to zero
+        w = nn.functional.logsigmoid(s * self.log_degrees[episodes.support]).softmax(-1)
+        prototypes = (w[..., None] * support).sum(2)  # [episodes, way, width]
+        return -squared_distances(query, prototypes)

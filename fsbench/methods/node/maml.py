@@ -1,0 +1,53 @@
+from torch import Tensor
+
+from fsbench.data.graphs import Graph
+from fsbench.methods.base import NodeMethod
+from fsbench.nn.adaptation import AdaptationParameters, Learners
+from fsbench.nn.affine import Affine
+from fsbench.nn.heads import query_loss
+from fsbench.nn.sparse import on_host
+from fsbench.nn.training import train
+from fsbench.parameters import Count, Size, Weight
+from fsbench.protocol.episodes import Episodes
+from fsbench.protocol.training import Training
+
+
+class MAML(NodeMethod):
+    """First-order MAML on the logits x W + b. It ignores the edges.
+
+    TEG's authors did not release their version. This one follows the code of Tan et al. (LoG
+    2022), whose published scores are close to theirs. A smaller way uses the first logits.
+    """
+
+    name = "maml"
+    title = "MAML"
+    citation = "Finn, Abbeel and Levine, Model-Agnostic Meta-Learning, ICML 2017"
+
+    class Params(AdaptationParameters):
+        steps: Count = 300
+        lr: Weight = 0.005
+        weight_decay: Weight = 5e-4
+        validate_every: Size = 10
+        patience: Count = 10
+        inner_steps: Count = 20
+        inner_lr: Weight = 0.1
+
+    params: Params
+
+    def fit(self, graph: Graph, training: Training) -> None:
+        self.features = graph.features
+        self.classifier = Affine(graph.feature_count, training.way, "fan-out")
+        train(self, self.loss, training, self.params)
+
+    def loss(self, training: Training) -> Tensor:
+        return query_loss(self.predict, training.episodes(self.params.episodes_per_step))
+
+    def predict(self, episodes: Episodes) -> Tensor:
+        count, way, shot = episodes.support.shape
+
+        def logits(y: Tensor) -> Tensor:
+            return y[..., :way]
+
+        x = self.features[on_host(episodes.examples)]
+        learners = Learners.of([self.classifier], x, count, way * shot)
+        return logits(learners.adapted(logits, self.params.inner_steps, self.params.inner_lr).query)

@@ -1,0 +1,62 @@
+import torch
+from torch import Tensor
+
+from fsbench.data.graphs import Graph
+from fsbench.methods.base import NodeMethod
+from fsbench.nn.adaptation import AdaptationParameters, Learners
+from fsbench.nn.affine import Affine
+from fsbench.nn.heads import query_loss
+from fsbench.nn.propagation import symmetric
+from fsbench.nn.sparse import on_host, unit_rows
+from fsbench.nn.training import train
+from fsbench.parameters import Count, Size, Weight
+from fsbench.protocol.episodes import Episodes
+from fsbench.protocol.training import Training
+
+
+class MetaGNN(NodeMethod):
+    """First-order MAML on the logits (s W₁ + b₁) W₂ + b₂, where S = A_sym² X.
+
+    The released code handles two classes, and gives a step's episodes the same ones. Here the way
+    is free and each episode draws its own classes. A smaller way uses the first logits.
+    """
+
+    name = "meta-gnn"
+    title = "Meta-GNN"
+    citation = "Zhou et al., Meta-GNN: On Few-shot Node Classification, CIKM 2019"
+
+    class Params(AdaptationParameters):
+        steps: Count = 2000
+        lr: Weight = 0.003
+        patience: Count = 10
+        episodes_per_step: Size = 5
+        inner_steps: Count = 10
+        inner_lr: Weight = 0.5
+        width: Size = 16
+
+    params: Params
+
+    def fit(self, graph: Graph, training: Training) -> None:
+        propagation = symmetric(graph.adjacency)
+        self.smoothed = propagation @ (propagation @ unit_rows(graph.features, norm=1))
+        self.hidden = Affine(graph.feature_count, self.params.width, "kaiming")
+        self.classifier = Affine(self.params.width, training.way, "kaiming")
+        train(self, self.loss, training, self.params)
+
+    def loss(self, training: Training) -> Tensor:
+        return query_loss(self.solve, training.episodes(self.params.episodes_per_step))
+
+    def predict(self, episodes: Episodes) -> Tensor:
+        # Rows of S are much denser than the features, so only some are gathered at a time.
+        return torch.cat([self.solve(chunk) for chunk in episodes.split(25)])
+
+    def solve(self, episodes: Episodes) -> Tensor:
+        count, way, shot = episodes.support.shape
+
+        def logits(y: Tensor, w_2: Tensor, b_2: Tensor) -> Tensor:
+            return torch.baddbmm(b_2, y, w_2)[..., :way]  # y = s W₁ + b₁
+
+        s = self.smoothed[on_host(episodes.examples)]
+        learners = Learners.of([self.hidden, self.classifier], s, count, way * shot)
+        learners = learners.adapted(logits, self.params.inner_steps, self.params.inner_lr)
+        return logits(learners.query, *learners.weights)
