@@ -58,7 +58,8 @@ def entry_rows(matrix: sparse.csr_array) -> np.ndarray:
 
 def unit_rows(matrix: sparse.csr_array, norm: int) -> sparse.csr_array:
     """Each row divided by its L1 or L2 norm. Rows of zeros stay so."""
-    lengths = with_values(matrix, np.abs(matrix.data) ** norm).sum(axis=1) ** (1 / norm)
+    powers = with_values(matrix, np.abs(matrix.data) ** norm)
+    lengths = (powers @ np.ones(matrix.shape[1], np.float32)) ** (1 / norm)
     divisors = np.repeat(np.where(lengths > 0, lengths, 1), np.diff(matrix.indptr))
     return with_values(matrix, matrix.data / divisors)
 

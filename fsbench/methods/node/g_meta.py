@@ -1,7 +1,5 @@
-from functools import partial
 from typing import Annotated
 
-import numpy as np
 import torch
 from pydantic import Field
 from torch import Tensor, nn
@@ -20,6 +18,7 @@ from fsbench.protocol.episodes import Episodes
 from fsbench.protocol.training import Training
 
 MOST_NODES = 1000  # a larger subgraph is sampled
+Propagation = SparseMatrix | None
 
 
 class GMeta(NodeMethod):
@@ -63,39 +62,43 @@ class GMeta(NodeMethod):
         return torch.cat([self.solve(chunk) for chunk in episodes.split(size)])
 
     def solve(self, episodes: Episodes) -> Tensor:
-        params, (count, way, shot) = self.params, episodes.support.shape
-        nodes, support_rows = on_host(episodes.examples), way * shot
-        local = Subgraphs.around(
-            nodes, self.adjacency, params.radius, MOST_NODES, self.sampling_seed
-        )
-        propagation = scaled_by_degrees(local.edges)
-        copies, (first, *later) = receptive_field(propagation, params.radius, local.centres)
-        x = first @ self.features[local.nodes[copies]]
-
-        embed_support = embed_query = partial(embed, None)
-        if later:
-            to_supports = later[0][:support_rows]
-            support_rows = int(np.max(to_supports.indices)) + 1
-            blocks = to_supports[:, :support_rows], later[0][way * shot :, support_rows:]
-            embed_support, embed_query = (
-                partial(embed, SparseMatrix(block, self.device)) for block in blocks
-            )
+        params, (_, way, shot) = self.params, episodes.support.shape
+        start, to_supports, to_queries = self.learners(episodes)
 
         def support_scores(y: Tensor, *weights: Tensor) -> Tensor:
-            z = embed_support(y, *weights)  # [episodes, way * shot, training way]
+            z = embed(y, to_supports, *weights)  # [episodes, way * shot, training way]
             return prototype_scores(z.unflatten(1, (way, shot)), z)
 
-        start = Learners.of([*self.convolutions, self.projection], x, count, support_rows)
         # As in the released code, the prototypes are one step older than the queries' embeddings.
         older = start.adapted(support_scores, params.inner_steps - 1, params.inner_lr)
         newer = older.adapted(support_scores, 1, params.inner_lr)
-        support = embed_support(older.support, *older.weights).unflatten(1, (way, shot))
-        return prototype_scores(support, embed_query(newer.query, *newer.weights))
+        support = embed(older.support, to_supports, *older.weights).unflatten(1, (way, shot))
+        return prototype_scores(support, embed(newer.query, to_queries, *newer.weights))
+
+    def learners(self, episodes: Episodes) -> tuple[Learners, Propagation, Propagation]:
+        """The network before it adapts, and its second propagation for supports and for queries."""
+        radius, supports = self.params.radius, episodes.support[0].numel()
+        nodes = on_host(episodes.examples)
+        local = Subgraphs.around(nodes, self.adjacency, radius, MOST_NODES, self.sampling_seed)
+        copies, blocks = receptive_field(scaled_by_degrees(local.edges), radius, local.centres)
+        # Propagating before the first linear map gives the same result, and makes it a plain layer.
+        x = blocks[0] @ self.features[local.nodes[copies]]
+        layers = [*self.convolutions, self.projection]
+        if radius == 1:
+            return Learners.of(layers, x, len(episodes), supports), None, None
+        support_rows = int(blocks[1][:supports].indices.max()) + 1
+        return (
+            Learners.of(layers, x, 1, support_rows),
+            SparseMatrix(blocks[1][:supports, :support_rows], self.device),
+            SparseMatrix(blocks[1][supports:, support_rows:], self.device),
+        )
 
 
-def embed(propagation: SparseMatrix | None, y: Tensor, *weights: Tensor) -> Tensor:
-    """The network after its first linear map, y. A second convolution takes one episode only."""
-    h = y.relu()
+def embed(y: Tensor, propagation: Propagation, *weights: Tensor) -> Tensor:
+    """The network from its first linear map, y, on. A second convolution takes one episode only."""
+    *convolution, w, b = weights
+    h = y.relu()  # [episodes, rows, width]
     if propagation is not None:
-        h = torch.baddbmm(weights[1], (propagation @ h[0])[None], weights[0]).relu()
-    return torch.baddbmm(weights[-1], h, weights[-2])
+        w_2, b_2 = convolution
+        h = (propagation @ h[0] @ w_2 + b_2).relu()
+    return torch.baddbmm(b, h, w)

@@ -1,4 +1,5 @@
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 from fsbench.data.graphs import Graph
@@ -21,12 +22,15 @@ class GPN(NodeMethod):
 
     name = "gpn"
     title = "GPN"
-    citation = "Ding et al., Graph Prototypical Networks for Few-shot Learning, CIKM 2020"
+    citation = (
+        "Ding et al., Graph Prototypical Networks for Few-shot Learning on Attributed Networks, "
+        "CIKM 2020"
+    )
 
     class Params(EpisodicParameters):
         lr: Weight = 0.005
         weight_decay: Weight = 5e-4
-        width: Size = 16  # the hidden layers have twice as much
+        width: Size = 16  # the hidden layers are twice as wide
         dropout: DropoutRate = 0.5
 
     params: Params
@@ -51,6 +55,6 @@ class GPN(NodeMethod):
         support, query = episodes.separate(self.encoder(episodes.examples))
         s = self.score(self.scorer(episodes.support).relu()).squeeze(-1)  # [episodes, way, shot]
         # sigmoid(·) / Σ sigmoid(·), in a form that survives sigmoids that all round to zero
-        w = nn.functional.logsigmoid(s * self.log_degrees[episodes.support]).softmax(-1)
+        w = F.logsigmoid(s * self.log_degrees[episodes.support]).softmax(-1)
         prototypes = (w[..., None] * support).sum(2)  # [episodes, way, width]
         return -squared_distances(query, prototypes)

@@ -21,7 +21,9 @@ class MAML(NodeMethod):
 
     name = "maml"
     title = "MAML"
-    citation = "Finn, Abbeel and Levine, Model-Agnostic Meta-Learning, ICML 2017"
+    citation = (
+        "Finn et al., Model-Agnostic Meta-Learning for Fast Adaptation of Deep Networks, ICML 2017"
+    )
 
     class Params(AdaptationParameters):
         steps: Count = 300

@@ -23,7 +23,9 @@ class MetaGNN(NodeMethod):
 
     name = "meta-gnn"
     title = "Meta-GNN"
-    citation = "Zhou et al., Meta-GNN: On Few-shot Node Classification, CIKM 2019"
+    citation = (
+        "Zhou et al., Meta-GNN: On Few-shot Node Classification in Graph Meta-learning, CIKM 2019"
+    )
 
     class Params(AdaptationParameters):
         steps: Count = 2000

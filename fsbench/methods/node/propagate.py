@@ -20,7 +20,7 @@ class Propagate(NodeMethod):
 
     name = "propagate"
     title = "Propagate"
-    citation = "A control of fsbench, after Wu et al., Simplifying GCNs, ICML 2019"
+    citation = "A control of fsbench"
     control = True
     uses_labels = False
 

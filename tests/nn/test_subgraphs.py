@@ -1,0 +1,40 @@
+import numpy as np
+import pytest
+from scipy.linalg import block_diag
+
+from fsbench.data.graphs import undirected
+from fsbench.nn.propagation import row_normalized
+from fsbench.nn.subgraphs import Subgraphs
+
+# Random edges, and node 30 alone.
+MATRIX = row_normalized(undirected(*np.random.default_rng(0).integers(30, size=(2, 60)), nodes=31))
+
+
+def members(subgraphs):
+    return [subgraphs.nodes[subgraphs.owners == index] for index in range(len(subgraphs.centres))]
+
+
+@pytest.mark.parametrize("most", [None, 4])
+@pytest.mark.parametrize("radius", [1, 2])
+def test_subgraphs_are_induced_by_the_nodes_within_reach(radius, most):
+    centres, dense = np.array([7, 30, 3, 7]), MATRIX.toarray()
+    subgraphs = Subgraphs.around(centres, MATRIX, radius, most)
+    assert (subgraphs.nodes[subgraphs.centres] == centres).all()
+    for centre, nodes in zip(centres, members(subgraphs), strict=True):
+        reach = set(np.flatnonzero(np.linalg.matrix_power(dense, radius)[centre]))
+        if most and len(reach) > most:
+            assert set(nodes) <= reach
+            assert len(nodes) in (most, most + 1)
+        else:
+            assert set(nodes) == reach
+    blocks = [dense[np.ix_(nodes, nodes)] for nodes in members(subgraphs)]
+    assert (subgraphs.edges.toarray() == block_diag(*blocks)).all()
+    means = [nodes.mean() for nodes in members(subgraphs)]
+    assert subgraphs.mean @ subgraphs.nodes == pytest.approx(means)
+
+
+def test_a_sample_depends_on_its_centre_and_the_seed_alone():
+    def sample(centres, seed):
+        return members(Subgraphs.around(np.array(centres), MATRIX, 2, 4, seed))[-1].tolist()
+
+    assert sample([7], seed=0) == sample([3, 5, 7], seed=0) != sample([7], seed=1)
