@@ -1,6 +1,6 @@
 """Matching what users type against the names that exist."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from difflib import get_close_matches
 
 from fsbench.errors import UserError
@@ -17,3 +17,21 @@ def resolve(name: str, valid: Iterable[str], kind: str) -> str:
     nearest = get_close_matches(typed, spellings, n=1, cutoff=0.4)
     hint = f" Did you mean '{spellings[nearest[0]]}'?" if nearest else ""
     raise UserError(f"Unknown {kind} '{name}'.{hint} Choose from: {', '.join(spellings.values())}.")
+
+
+def resolve_all(names: Iterable[str], valid: Collection[str], kind: str) -> list[str]:
+    """Each name once, in order."""
+    return list(dict.fromkeys(resolve(name, valid, kind) for name in names))
+
+
+def spell_values(values: Mapping[str, object]) -> str:
+    """Parameters as users write them: gamma=0.25, residual=false."""
+    return ", ".join(
+        f"{key}={str(value).lower() if isinstance(value, bool) else value}"
+        for key, value in values.items()
+    )
+
+
+def describe_values(values: Mapping[str, object]) -> str:
+    """The same in brackets, to follow a name. Nothing if there are none."""
+    return f" ({spell_values(values)})" if values else ""

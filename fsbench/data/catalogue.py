@@ -1,5 +1,6 @@
 """The built-in datasets: where each comes from, and how its classes are split."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from fsbench.data.download import RemoteFile
 from fsbench.data.generated import generate_graphs, generate_nodes
 from fsbench.data.graphs import Graph, canonical
 from fsbench.data.readers.gin_text import read_gin_text
-from fsbench.data.readers.gpn import assemble, read_network, read_nodes
+from fsbench.data.readers.gpn import Nodes, assemble, read_network, read_nodes
 from fsbench.data.readers.npz import read_npz
 from fsbench.data.source import Source
 
@@ -48,6 +49,11 @@ def _build_gpn(network: Path, train: Path, test: Path, *, holdout: int) -> Datas
     return Dataset(*assemble(read_network(network), parts), split)
 
 
+def _build_edges(network: Path) -> Dataset:
+    no_nodes = Nodes(np.empty(0, int), canonical(np.empty((0, 0))), np.empty(0, int))
+    return Dataset(*assemble(read_network(network), [no_nodes]), Split((), (), ()))
+
+
 def _build_induced(network: Path, nodes: Path, *, split: Split) -> Dataset:
     pairs, part = read_network(network), read_nodes(nodes)
     return Dataset(*assemble(pairs[np.isin(pairs, part.ids).all(axis=1)], [part]), split)
@@ -72,14 +78,21 @@ def _graphs(name: str, title: str, stem: str, counts: Counts, test: tuple[int, .
 
 
 def _gpn(name: str, title: str, stem: str, counts: Counts, holdout: int) -> Source:
-    return Source(
+    edges_only = Source(
         name=name,
         title=title,
         task="node",
         credit="Ding et al., CIKM 2020",
+        files=_gpn_files(stem, "network"),
+        build=_build_edges,
+        expected=counts._replace(features=0, classes=0),
+    )
+    return replace(
+        edges_only,
         files=_gpn_files(stem, "network", "train.mat", "test.mat"),
         build=partial(_build_gpn, holdout=holdout),
         expected=counts,
+        edges_only=edges_only,
     )
 
 

@@ -21,6 +21,7 @@ class Source:
     files: tuple[RemoteFile, ...] = ()
     expected: Counts | None = None
     generated: bool = False
+    edges_only: "Source | None" = None  # the same graph from fewer files, without its features
 
     @property
     def on_disk(self) -> bool:

@@ -1,7 +1,9 @@
 """The checks that every method must pass for its numbers to be comparable."""
 
 import copy
-from collections.abc import Callable
+import textwrap
+import traceback
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache, cached_property
 
@@ -14,7 +16,7 @@ from fsbench.data.generated import generate_graphs, generate_nodes
 from fsbench.methods.base import Method
 from fsbench.parameters import Parameters
 from fsbench.protocol.episodes import Episodes
-from fsbench.protocol.scoring import collect_scores, mean_accuracy
+from fsbench.protocol.scoring import BadScores, collect_scores, mean_accuracy
 from fsbench.protocol.setting import Setting
 from fsbench.protocol.trial import Trial
 
@@ -59,6 +61,11 @@ class Subject:
     def retrained(self, trial: Trial) -> Tensor:
         model = self.method.fitted(self.params, trial)
         return collect_scores(model.evaluate, trial.test_episodes.episodes[:4])
+
+
+def runs(subject: Subject) -> None:
+    """It trains, and returns finite scores of the right shape."""
+    subject.predict(subject.episodes)
 
 
 def same_seed(subject: Subject) -> None:
@@ -137,6 +144,7 @@ def beats_chance(subject: Subject) -> None:
 
 
 CHECKS: list[Callable[[Subject], None]] = [
+    runs,
     same_seed,
     hidden_labels,
     query_order,
@@ -145,6 +153,23 @@ CHECKS: list[Callable[[Subject], None]] = [
     one_shot,
     beats_chance,
 ]
+
+
+def findings(method: type[Method]) -> Iterator[tuple[str, str | None]]:
+    """Each rule, with an explanation if the method breaks it."""
+    subject = Subject(method)
+    # No other check means anything until the method runs, and gives the same scores twice.
+    for check in CHECKS:
+        breach = None
+        try:
+            check(subject)
+        except (Breach, BadScores) as error:
+            breach = textwrap.fill(str(error), 70)
+        except Exception:
+            breach = traceback.format_exc().strip()
+        yield str(check.__doc__), breach
+        if breach and check in (runs, same_seed):
+            return
 
 
 def _require_equal(expected: Tensor, actual: Tensor, explanation: str) -> None:

@@ -20,3 +20,9 @@ class Setting:
     def per_class(self) -> int:
         """The examples that an episode takes from each of its classes."""
         return self.shot + self.query
+
+    def __str__(self) -> str:
+        text = f"{self.way}-way {self.shot}-shot"
+        if (self.class_percent, self.label_percent) == (100, 100):
+            return text
+        return f"{text} at {self.class_percent:g}%/{self.label_percent:g}%"

@@ -1,0 +1,84 @@
+"""fsbench report, compare and status."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from fsbench.cli.common import Database, emit, save
+from fsbench.errors import UserError
+from fsbench.report.compare import comparison_table
+from fsbench.report.layout import Request
+from fsbench.report.render.formats import Format, render
+from fsbench.report.results import Spread
+from fsbench.report.status import status_text
+from fsbench.report.tables.catalogue import all_tables, named_table, suite_table
+from fsbench.store.connection import database_path
+from fsbench.store.database import reading
+
+FormatOption = Annotated[
+    Format | None,
+    Option(case_sensitive=False, help="[default: by the extension of --out, or text]"),
+]
+Out = Annotated[Path | None, Option(help="Write to this file.")]
+
+
+class Selection(StrEnum):
+    validation = "validation"
+
+
+def report(
+    table: Annotated[str | None, Option(help="A table's number or name.")] = None,
+    suite: Annotated[str | None, Option(help="A suite's name.")] = None,
+    figure: Annotated[str | None, Option(help="A figure, saved as PNG, SVG or PDF.")] = None,
+    format: FormatOption = None,
+    published: Annotated[bool, Option("--published", help="Add the papers' figures.")] = False,
+    spread: Annotated[Spread, Option(case_sensitive=False, help="What ± is.")] = Spread.seeds,
+    select: Annotated[
+        Selection | None,
+        Option(case_sensitive=False, help="Show the best of each sweep on validation classes."),
+    ] = None,
+    out: Out = None,
+    db: Database = None,
+) -> None:
+    """Print a table or draw a figure. With neither named, print every table that has results."""
+    if table and (suite or figure):
+        raise UserError("Give --table alone, without --suite or --figure.")
+    request, format = Request(spread, published, bool(select)), format or Format.of(out)
+    with reading(database_path(db)) as connection:
+        if figure:
+            from fsbench.report.figures.catalogue import figure_file
+
+            save(*figure_file(connection, figure, suite, spread, out))
+        elif table:
+            emit(render([named_table(connection, table, request)], format), out)
+        elif suite:
+            emit(render([suite_table(connection, suite, request)], format), out)
+        elif format == Format.html:
+            from fsbench.report.overview import overview_page
+
+            emit(overview_page(connection, request), out)
+        else:
+            emit(render(all_tables(connection, request), format), out)
+
+
+def compare(
+    first: Annotated[str, Argument(metavar="A", help="A method, a variant or a row of a sweep.")],
+    second: Annotated[str, Argument(metavar="B")],
+    suite: Annotated[str | None, Option(help="Look in this suite alone.")] = None,
+    format: FormatOption = None,
+    out: Out = None,
+    db: Database = None,
+) -> None:
+    """The paired difference A - B in each cell, with its interval and p-value."""
+    with reading(database_path(db)) as connection:
+        table = comparison_table(connection, first, second, suite)
+    emit(render([table], format or Format.of(out)), out)
+
+
+def status(db: Database = None) -> None:
+    """Done, skipped and failed runs per suite, and each failure's cause."""
+    with reading(database_path(db)) as connection:
+        typer.echo(status_text(connection))

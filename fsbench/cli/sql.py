@@ -1,0 +1,43 @@
+"""fsbench sql."""
+
+import json
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+from tabulate import tabulate
+from typer import Argument, Option
+
+from fsbench.cli.common import Database
+from fsbench.report.render.csv import csv_text
+from fsbench.store.connection import database_path
+from fsbench.store.query import describe_schema, run_query
+
+
+class RowFormat(StrEnum):
+    text = "text"
+    csv = "csv"
+    json = "json"
+
+
+def sql(
+    query: Annotated[str | None, Argument(help="A query that only reads.")] = None,
+    format: Annotated[RowFormat, Option(case_sensitive=False)] = RowFormat.text,
+    db: Database = None,
+) -> None:
+    """Query the database. With no query, describe its tables."""
+    if query is None:
+        for relation in describe_schema(database_path(db)):
+            columns = tabulate(relation.columns, tablefmt="plain", maxcolwidths=[None, None, 46])
+            typer.echo(f"{relation.name}: {relation.comment}\n\n{columns}\n")
+        return
+    names, rows = run_query(database_path(db), query)
+    if format == RowFormat.csv:
+        typer.echo(csv_text(names, rows))
+    elif format == RowFormat.json:
+        records = [dict(zip(names, row, strict=True)) for row in rows]
+        typer.echo(json.dumps(records, indent=2, default=str, ensure_ascii=False))
+    else:
+        # Text such as an id of digits must not be reformatted as a number.
+        texts = [i for i in range(len(names)) if any(isinstance(row[i], str) for row in rows)]
+        typer.echo(tabulate(rows, names, disable_numparse=texts or False))

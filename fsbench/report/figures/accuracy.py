@@ -1,0 +1,66 @@
+"""Test accuracy against availability, or against a swept parameter."""
+
+from collections.abc import Sequence
+
+from duckdb import DuckDBPyConnection
+from matplotlib.figure import Figure
+
+from fsbench.names import describe_values
+from fsbench.report.figures.drawing import Canvas, dataset_heading
+from fsbench.report.results import Result, Spread, grouped, in_column_order, read_results
+from fsbench.report.tables.notes import sample_note
+
+
+def diversity_figure(connection: DuckDBPyConnection, suite: str, spread: Spread) -> Figure | None:
+    """Above, accuracy. Below, each method's decrease from the fullest setting that it ran."""
+    results = [result for result in read_results(connection, suite) if result.seeds]
+    if not results:
+        return None
+    settings = grouped(in_column_order(results), lambda result: result.column[:3])
+    canvas = Canvas(2 * len(settings), per_row=len(settings))
+    for index, cells in enumerate(settings.values()):
+        upper, lower = canvas.panels[index :: len(settings)]
+        ticks = list(dict.fromkeys(result.column.availability for result in cells))
+        for label in dict.fromkeys(result.label for result in results):
+            if row := [result for result in cells if result.label == label]:
+                name, dashed = row[0].title + " (control)" * row[0].control, row[0].control
+                x = [ticks.index(result.column.availability) for result in row]
+                means = [result.mean or 0 for result in row]
+                canvas.line(upper, name, x, means, (r.spread(spread) for r in row), dashed=dashed)
+                decreases = [1 - mean / means[0] if means[0] else None for mean in means]
+                canvas.line(lower, name, x, decreases, dashed=dashed)
+        column = cells[0].column
+        upper.set_title(f"{dataset_heading(cells[0])}\n{column.way}-way {column.shot}-shot")
+        lower.set_xlabel("Class/label availability")
+        for panel, name in ((upper, "Accuracy (%)"), (lower, "Decrease from the fullest (%)")):
+            panel.set_xticks(range(len(ticks)), ticks)
+            panel.set(ylabel=name, xmargin=0.12)
+    return canvas.finish(_caption(results, spread))
+
+
+def sweep_figure(
+    connection: DuckDBPyConnection, suite: str, spread: Spread, *, parameter: str, axis: str
+) -> Figure | None:
+    results = [r for r in read_results(connection, suite) if r.seeds and parameter in r.swept]
+    if not results:
+        return None
+
+    def series(result: Result) -> str:
+        others = {key: value for key, value in result.swept.items() if key != parameter}
+        return result.entry_title + describe_values(others)
+
+    columns = grouped(in_column_order(results), lambda result: result.column)
+    canvas = Canvas(len(columns), per_row=2 if len(columns) == 4 else 3)
+    for panel, (column, cells) in zip(canvas.panels, columns.items(), strict=True):
+        for name, row in grouped(cells, series).items():
+            row.sort(key=lambda result: result.swept[parameter])
+            x = [result.swept[parameter] for result in row]
+            canvas.line(panel, name, x, (r.mean for r in row), (r.spread(spread) for r in row))
+        panel.set_xticks(sorted({result.swept[parameter] for result in cells}))
+        panel.set_title(f"{dataset_heading(cells[0])}, {column.setting}")
+        panel.set(xlabel=axis, ylabel="Accuracy (%)")
+    return canvas.finish(_caption(results, spread))
+
+
+def _caption(results: Sequence[Result], spread: Spread) -> str:
+    return sample_note(results, spread).replace("± is", "Bars are ±").replace("no ±", "no bar")

@@ -1,0 +1,63 @@
+"""The figures that can be asked for by name."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from duckdb import DuckDBPyConnection
+from matplotlib.figure import Figure
+
+from fsbench.errors import UserError
+from fsbench.names import resolve
+from fsbench.report.figures.accuracy import diversity_figure, sweep_figure
+from fsbench.report.figures.drawing import encode, styled
+from fsbench.report.figures.equivariance import equivariance_figure
+from fsbench.report.results import Spread
+from fsbench.report.tables.catalogue import NoResults, resolve_suite
+
+
+class Plot(NamedTuple):
+    title: str
+    suite: str
+    draw: Callable[[DuckDBPyConnection, str, Spread], Figure | None]
+
+
+FIGURES = {
+    "diversity": Plot("Accuracy against availability", "diversity", diversity_figure),
+    "gamma": Plot(
+        "TEG against its loss weight",
+        "teg-gamma",
+        partial(sweep_figure, parameter="gamma", axis="γ, the weight of the task loss"),
+    ),
+    "equivariance": Plot("TEG under motion and noise", "teg-equivariance", equivariance_figure),
+    "ablation": Plot(
+        "FAITH and its ablations",
+        "faith-ablation",
+        partial(sweep_figure, parameter="support_tasks", axis="Support tasks, P"),
+    ),
+    "queries": Plot(
+        "Accuracy against training queries",
+        "faith-queries",
+        partial(sweep_figure, parameter="train_query", axis="Training queries per class"),
+    ),
+}
+
+
+def figure_file(
+    connection: DuckDBPyConnection, name: str, suite: str | None, spread: Spread, out: Path | None
+) -> tuple[bytes, Path]:
+    """A figure's content and path. `suite` replaces the figure's own."""
+    name = resolve(name, FIGURES, "figure")
+    out = out or Path(f"{name}.png")
+    format = out.suffix.lower().removeprefix(".")
+    if format not in ("png", "svg", "pdf"):
+        raise UserError(f"A figure's file ends in .png, .svg or .pdf, and {out} does not.")
+    plot = FIGURES[name]
+    with styled():
+        figure = plot.draw(connection, resolve_suite(connection, suite or plot.suite), spread)
+        if figure is None:
+            raise NoResults(
+                f"Figure '{name}' has no results yet. To fill it: fsbench run {plot.suite}"
+            )
+        return encode(figure, format), out

@@ -1,0 +1,79 @@
+"""What a table's means hide: episodes, classes and cost. One figure per dataset of a suite."""
+
+from collections.abc import Sequence
+
+from duckdb import DuckDBPyConnection
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FormatStrFormatter
+
+from fsbench.report.figures.drawing import COLOURS, Canvas, dataset_heading
+from fsbench.report.results import Result
+
+QUANTILES = """
+    SELECT group_id, quantile_cont(100 * accuracy, [0.05, 0.25, 0.5, 0.75, 0.95])
+    FROM results WHERE group_id IN ? GROUP BY group_id
+"""
+PER_CLASS = """
+    SELECT group_id, class, 100 * avg(share) FROM (
+        SELECT group_id, unnest(classes) AS class, unnest(class_correct) / query AS share
+        FROM results WHERE group_id IN ?
+    ) GROUP BY ALL ORDER BY try_cast(class AS DOUBLE), class
+"""
+MOST_NAMED_CLASSES = 15
+
+
+def diagnostics_figure(connection: DuckDBPyConnection, cells: Sequence[Result]) -> Figure:
+    """`cells` are the finished ones of one column."""
+    canvas = Canvas(3, height=1.2 + 0.24 * len(cells))
+    episodes, classes, cost = canvas.panels
+    _draw_episodes(connection, episodes, cells)
+    _draw_classes(connection, classes, cells)
+    _draw_cost(cost, cells)
+    for panel in (episodes, classes):
+        panel.set_yticks(range(len(cells)), [cell.title for cell in cells])
+        panel.set_ylim(len(cells) - 0.5, -0.5)
+    classes.tick_params(labelleft=False)
+    canvas.figure.suptitle(f"{dataset_heading(cells[0])}, {cells[0].column.setting}")
+    return canvas.finish("Boxes hold the middle half of the episodes, and whiskers the middle 90%.")
+
+
+def _draw_episodes(connection: DuckDBPyConnection, panel: Axes, cells: Sequence[Result]) -> None:
+    found = dict(connection.execute(QUANTILES, [[cell.group_id for cell in cells]]).fetchall())
+    names = "whislo", "q1", "med", "q3", "whishi"
+    boxes = [dict(zip(names, found[cell.group_id], strict=True)) for cell in cells]
+    panel.bxp(
+        boxes,
+        range(len(cells)),
+        widths=0.6,
+        orientation="horizontal",
+        showfliers=False,
+        medianprops={"color": COLOURS[1]},
+    )
+    panel.set(title="Spread over test episodes", xlabel="Accuracy (%)")
+
+
+def _draw_classes(connection: DuckDBPyConnection, panel: Axes, cells: Sequence[Result]) -> None:
+    rows = connection.execute(PER_CLASS, [[cell.group_id for cell in cells]]).fetchall()
+    accuracy = {(group, name): value for group, name, value in rows}
+    names = list(dict.fromkeys(name for _, name, _ in rows))
+    grid = [[accuracy.get((cell.group_id, name), float("nan")) for name in names] for cell in cells]
+    image = panel.imshow(grid, cmap="cividis", aspect="auto", interpolation="nearest")
+    panel.figure.colorbar(image, label="Accuracy (%)")
+    step = -(-len(names) // MOST_NAMED_CLASSES)
+    long = len(names) > 8 or max(map(len, names)) > 3
+    panel.set_xticks(range(0, len(names), step), names[::step], rotation=90 * long)
+    panel.set(title="Accuracy per test class", xlabel="Class")
+    panel.grid(False)
+
+
+def _draw_cost(panel: Axes, cells: Sequence[Result]) -> None:
+    for cell in cells:
+        point = max(cell.train_seconds or 0, 0.01), 100 * (cell.mean or 0)
+        panel.plot(*point, "o", color=COLOURS[-1 if cell.control else 0], markersize=4)
+        panel.annotate(cell.title, point, (3, 3), textcoords="offset points", fontsize=7)
+    panel.set(title="Accuracy against cost", xlabel="Training time (s)", ylabel="Accuracy (%)")
+    panel.set_xscale("log")
+    panel.margins(x=0.3, y=0.15)
+    panel.xaxis.set_major_formatter(FormatStrFormatter("%g"))
+    panel.tick_params(which="minor", labelbottom=False)

@@ -1,0 +1,69 @@
+"""One HTML page with every table, the figures, and the versions and hashes behind them."""
+
+from base64 import b64encode
+from collections.abc import Iterator
+from html import escape
+
+from duckdb import DuckDBPyConnection
+from matplotlib.figure import Figure
+
+from fsbench.report.figures.catalogue import FIGURES
+from fsbench.report.figures.diagnostics import diagnostics_figure
+from fsbench.report.figures.drawing import encode, styled
+from fsbench.report.layout import Block, Request, Table, plain_row
+from fsbench.report.render.html import html_page, html_section, render_html
+from fsbench.report.results import Spread, grouped, in_column_order, read_results
+from fsbench.report.tables.catalogue import all_tables, stored_suites
+
+SHOWN = "FROM runs SEMI JOIN suite_runs USING (run_id) WHERE status = 'done'"
+PROVENANCE = {
+    ("Software", "Protocol", "Device", "Runs"): f"""
+        SELECT translate(replace(versions, '":"', ' '), '{{}}"', '').replace(',', ', '),
+            protocol_version, device, count(*)
+        {SHOWN} GROUP BY ALL ORDER BY ALL""",
+    ("Method", "Version", "Runs"): f"""
+        SELECT method, method_version, count(*) {SHOWN} GROUP BY ALL ORDER BY ALL""",
+    ("Dataset", "Fingerprint", "Setting", "Hash of the test episodes, by seed"): f"""
+        SELECT dataset, dataset_fingerprint,
+            concat(way, '-way ', shot, '-shot, ', query, ' queries, ', test_episodes, ' episodes'),
+            list(DISTINCT seed || ': ' || episodes_hash).list_sort().array_to_string(', ')
+        {SHOWN} AND test_episodes > 0 GROUP BY ALL ORDER BY ALL""",
+}
+
+
+def overview_page(connection: DuckDBPyConnection, request: Request) -> str:
+    tables = all_tables(connection, request)
+    with styled():
+        figures = list(_figure_sections(connection, request.spread))
+    return html_page([*map(render_html, tables), *figures, render_html(_provenance(connection))])
+
+
+def _figure_sections(connection: DuckDBPyConnection, spread: Spread) -> Iterator[str]:
+    for plot in FIGURES.values():
+        if figure := plot.draw(connection, plot.suite, spread):
+            yield html_section(plot.title, _image(figure, plot.title))
+    for suite in stored_suites(connection):
+        finished = in_column_order(
+            result for result in read_results(connection, suite) if result.seeds
+        )
+        images = []
+        for cells in grouped(finished, lambda result: result.column.dataset).values():
+            first = [cell for cell in cells if cell.column == cells[0].column]
+            images.append(_image(diagnostics_figure(connection, first), first[0].dataset_title))
+        if images:
+            title = f"{suite}: episodes, classes and cost"
+            yield html_section(title, "\n".join(images), ["Each dataset's first column is shown."])
+
+
+def _image(figure: Figure, description: str) -> str:
+    source = f"data:image/svg+xml;base64,{b64encode(encode(figure, 'svg')).decode()}"
+    return f'<div class="scroll"><img src="{source}" alt="{escape(description)}"></div>'
+
+
+def _provenance(connection: DuckDBPyConnection) -> Table:
+    blocks = [
+        Block([(name,) for name in names], [[plain_row(*map(str, row)) for row in rows]], corner)
+        for (corner, *names), sql in PROVENANCE.items()
+        if (rows := connection.execute(sql).fetchall())
+    ]
+    return Table("Versions and hashes", blocks)

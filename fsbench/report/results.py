@@ -1,0 +1,123 @@
+"""What the database holds for each cell of a suite's table."""
+
+import json
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from duckdb import DuckDBPyConnection
+
+from fsbench.report.statistics import half_width
+from fsbench.store.query import fetch_dicts
+
+Item = TypeVar("Item")
+Key = TypeVar("Key", bound=Hashable)
+
+
+class Spread(StrEnum):
+    seeds = "seeds"
+    episodes = "episodes"
+    ci95 = "ci95"
+
+    @property
+    def meaning(self) -> str:
+        return {
+            "seeds": "the sample standard deviation, over seeds, of each seed's mean accuracy",
+            "episodes": "the sample standard deviation over the test episodes of all seeds",
+            "ci95": "half the width of the mean's 95% t-interval over seeds",
+        }[self]
+
+
+class Column(NamedTuple):
+    dataset: str
+    way: int
+    shot: int
+    class_percent: float
+    label_percent: float
+
+    @property
+    def availability(self) -> str:
+        return f"{self.class_percent:g}%/{self.label_percent:g}%"
+
+    @property
+    def restricted(self) -> bool:
+        return (self.class_percent, self.label_percent) != (100, 100)
+
+    @property
+    def setting(self) -> str:
+        return f"{self.way}-way {self.shot}-shot" + f" {self.availability}" * self.restricted
+
+    @property
+    def order(self) -> tuple[float, ...]:
+        return self.way, self.shot, -self.class_percent, -self.label_percent
+
+
+@dataclass(frozen=True)
+class Result:
+    """One cell. What comes from its runs is None while it has none."""
+
+    label: str
+    entry: str
+    swept: dict[str, Any]
+    title: str
+    control: bool
+    column: Column
+    dataset_title: str
+    dataset_position: int
+    task: str
+    generated: bool
+    group_id: str
+    method: str | None
+    query: int | None
+    holdout: int | None
+    changed_params: dict[str, Any]
+    transductive: bool | None
+    uses_labels: bool | None
+    episodes: int | None
+    seeds: int
+    mean: float | None
+    std_over_seeds: float | None
+    std_over_episodes: float | None
+    validation_accuracy: float | None
+    train_seconds: float | None
+    seconds: float | None
+    available_classes: float | None
+    available_labels: float | None
+    failed: int | None
+    skip_reason: str | None
+
+    @property
+    def entry_title(self) -> str:
+        """The title without the swept values."""
+        return self.title.removesuffix(self.label.removeprefix(self.entry))
+
+    def spread(self, kind: Spread) -> float | None:
+        if kind == Spread.episodes:
+            return self.std_over_episodes
+        if kind == Spread.seeds or self.std_over_seeds is None:
+            return self.std_over_seeds
+        return half_width(self.std_over_seeds, self.seeds)
+
+
+def read_results(connection: DuckDBPyConnection, suite: str) -> list[Result]:
+    sql = Path(__file__).with_name("results.sql").read_text(encoding="utf-8")
+    rows = fetch_dicts(connection, sql, suite)
+    for row in rows:
+        row["column"] = Column(*(row.pop(name) for name in Column._fields))
+        row["swept"] = json.loads(row["swept"])
+        row["changed_params"] = json.loads(row["changed_params"] or "{}")
+    return [Result(**row) for row in rows]
+
+
+def in_column_order(results: Iterable[Result]) -> list[Result]:
+    return sorted(results, key=lambda r: (r.dataset_position, r.column.dataset, r.column.order))
+
+
+def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
+    """Groups in order of first appearance."""
+    groups: dict[Key, list[Item]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups

@@ -1,0 +1,41 @@
+-- One row per cell of a suite's table, in row order.
+WITH filled AS (
+    SELECT
+        label, suite_runs.group_id,
+        any_value(method) AS method,
+        any_value(query) AS query,
+        any_value(holdout) AS holdout,
+        any_value(changed_params) AS changed_params,
+        any_value(transductive) AS transductive,
+        any_value(uses_labels) AS uses_labels,
+        any_value(test_episodes) AS episodes,
+        count(test_accuracy) AS seeds,
+        avg(test_accuracy) AS mean,
+        stddev_samp(test_accuracy) AS std_over_seeds,
+        -- Squares within runs plus squares between them, so that no episode need be read.
+        sqrt(
+            (
+                (episodes - 1) * coalesce(sum(test_accuracy_std ** 2), 0)
+                + episodes * seeds * var_pop(test_accuracy)
+            ) / nullif(episodes * seeds - 1, 0)
+        ) AS std_over_episodes,
+        avg(runs.validation_accuracy) AS validation_accuracy,
+        avg(runs.train_seconds) AS train_seconds,
+        avg(runs.train_seconds + test_seconds) AS seconds,
+        avg(runs.available_classes) AS available_classes,
+        avg(runs.available_labels) AS available_labels,
+        count(*) FILTER (status = 'failed') AS failed,
+        min(error) FILTER (status = 'skipped') AS skip_reason
+    FROM suite_runs JOIN runs USING (run_id)
+    WHERE suite = $1
+    GROUP BY label, suite_runs.group_id
+)
+SELECT
+    label, entry, swept, cell.title, control, dataset, datasets.title AS dataset_title,
+    dataset_position, task, generated, way, shot, class_percent, label_percent, group_id,
+    filled.* EXCLUDE (label, group_id) REPLACE (coalesce(seeds, 0) AS seeds)
+FROM suite_cells AS cell
+JOIN datasets USING (dataset, dataset_fingerprint)
+LEFT JOIN filled USING (label, group_id)
+WHERE suite = $1 AND way IS NOT NULL
+ORDER BY entry_position, entry, sweep_position, dataset_position, dataset, way, shot, class_percent DESC

@@ -1,0 +1,73 @@
+"""The cells that an accuracy table shows: measured, published or both, by row and column."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from fsbench.data.catalogue import CATALOGUE
+from fsbench.errors import UserError
+from fsbench.report.published import TITLES, Published
+from fsbench.report.results import Column, Result, grouped, in_column_order
+
+
+@dataclass(frozen=True)
+class Grid:
+    measured: dict[tuple[str, Column], Result]  # by label and column
+    published: dict[tuple[str, Column], Published]
+    rows: dict[str, str]  # titles, by label
+    columns: list[Column]
+    datasets: dict[str, str]  # titles, by name
+    tasks: dict[str, str]  # by dataset
+
+    @property
+    def finished(self) -> list[Result]:
+        return [result for result in self.measured.values() if result.seeds]
+
+    @property
+    def most_seeds(self) -> int:
+        return max((result.seeds for result in self.finished), default=0)
+
+
+def make_grid(results: Sequence[Result], figures: Sequence[Published], source: str | None) -> Grid:
+    """Datasets without results are left out. The figures of `source` are all shown."""
+    shown = {result.column.dataset for result in results if result.seeds}
+    results = [result for result in results if result.column.dataset in shown]
+    measured = {(result.label, result.column): result for result in results}
+    published = {
+        key: figure
+        for figure in figures
+        if (
+            figure.fits(measured[key])
+            if (key := (figure.method, figure.column)) in measured
+            else figure.source == source
+        )
+    }
+    paper = [figure for figure in published.values() if figure.source == source]
+    rows = {figure.method: TITLES[figure.method] for figure in paper}
+    rows |= {result.label: result.title for result in results}
+    sources = [CATALOGUE[figure.column.dataset] for figure in paper]
+    datasets = {source.name: source.title for source in sources}
+    datasets |= {r.column.dataset: r.dataset_title for r in in_column_order(results)}
+    tasks: dict[str, str] = {source.name: source.task for source in sources}
+    tasks |= {result.column.dataset: result.task for result in results}
+    places = list(datasets)
+    columns = sorted(
+        {column for _, column in [*measured, *published]},
+        key=lambda column: (places.index(column.dataset), column.order),
+    )
+    return Grid(measured, published, rows, columns, datasets, tasks)
+
+
+def select_on_validation(results: Sequence[Result]) -> list[Result]:
+    """One row per entry, whose cells hold the swept values that validated best."""
+    selected = []
+    for sweep in grouped(results, lambda result: (result.entry, result.column)).values():
+        finished = [result for result in sweep if result.seeds]
+        for result in finished:
+            if result.validation_accuracy is None:
+                raise UserError(
+                    f"{result.column.dataset} has no validation classes to select on. Set "
+                    "`holdout` in the suite, which turns training classes into validation classes."
+                )
+        best = max(finished, key=lambda result: result.validation_accuracy or 0, default=sweep[0])
+        selected.append(replace(best, label=best.entry, title=best.entry_title))
+    return selected

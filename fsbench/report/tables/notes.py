@@ -1,0 +1,117 @@
+"""The notes under an accuracy table: all that a reader needs to trust it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from fsbench.names import spell_values
+from fsbench.report.layout import DASH, Request, counted
+from fsbench.report.published import PAPERS
+from fsbench.report.results import Result, Spread, grouped
+from fsbench.report.tables.grid import Grid
+
+AVAILABILITY = (
+    "Availability c%/l% restricts training only, by a rule of fsbench's own: it keeps "
+    "max(way, c% of the training classes) classes, and max(shot + query, l%) of each one's labels. "
+    "Classes and Labels are the counts that result, averaged over seeds; the floors can make two "
+    "columns alike. Validation classes stay fully labelled."
+)
+CONTROLS = (
+    "They are never marked as best. The built-in ones have no training loop, and were designed "
+    "after seeing results on the real datasets' test classes."
+)
+
+
+def marked_title(title: str, results: Sequence[Result]) -> str:
+    transductive = any(result.transductive for result in results)
+    unlabelled = any(result.uses_labels is False and not result.control for result in results)
+    return title + "†" * transductive + "§" * unlabelled
+
+
+def accuracy_notes(grid: Grid, request: Request, source: str | None) -> list[str]:
+    notes = list(_measured_notes(grid, request, source)) if grid.finished else []
+    notes += dict.fromkeys(PAPERS[figure.source].note for figure in grid.published.values())
+    notes += dict.fromkeys(f"‡ This is {f.note}." for f in grid.published.values() if f.suspect)
+    if request.published and not grid.published:
+        notes.append("No published figure has one of these methods, datasets and settings.")
+    return notes
+
+
+def sample_note(results: Sequence[Result], spread: Spread) -> str:
+    seeds = max(result.seeds for result in results)
+    note = (
+        f"Accuracy in per cent. ± is {spread.meaning}, with n = {counted(seeds, 'seed')} of "
+        f"{_values(r.episodes for r in results)} test episodes each, and "
+        f"{_values(r.query for r in results)} queries per class."
+    )
+    if any(result.seeds < seeds for result in results):
+        note += " Some cells have fewer seeds."
+    if spread != Spread.episodes and any(result.seeds == 1 for result in results):
+        note += " One seed gives no ±."
+    return note
+
+
+def row_notes(results: Sequence[Result]) -> Iterator[str]:
+    """What the marks of `marked_title` mean, and which rows are controls."""
+    marks = marked_title("", results)
+    if "†" in marks:
+        yield "† Transductive: a query's prediction depends on the episode's other queries."
+    if "§" in marks:
+        yield "§ Uses no training labels, so availability does not restrict it."
+    if controls := dict.fromkeys(result.title for result in results if result.control):
+        yield f"Controls: {', '.join(controls)}. {CONTROLS}"
+    if any((r.method, r.column.dataset) == ("graph-stats", "triangles") for r in results):
+        yield "On TRIANGLES the label is the triangle count, which Graph stats computes."
+
+
+def dataset_notes(results: Sequence[Result]) -> Iterator[str]:
+    if generated := dict.fromkeys(result.dataset_title for result in results if result.generated):
+        yield f"Generated data, which says nothing about real graphs: {', '.join(generated)}."
+    if any(result.column.dataset == "clothing-20" for result in results):
+        yield "clothing-20 is a part of Amazon Clothing. Its figures are not comparable with those."
+    for holdout, group in grouped(results, lambda result: result.holdout).items():
+        if holdout:
+            names = ", ".join(dict.fromkeys(result.dataset_title for result in group))
+            yield f"On {names}, {holdout} of the training classes are held out for validation."
+
+
+def _measured_notes(grid: Grid, request: Request, source: str | None) -> Iterator[str]:
+    finished = grid.finished
+    yield sample_note(finished, request.spread)
+    yield from row_notes(finished)
+    yield from dataset_notes(finished)
+    if any(result.column.restricted for result in finished):
+        yield AVAILABILITY
+    if source == "faith-main":
+        ways = dict.fromkeys(f"{r.dataset_title} {r.column.way}" for r in finished)
+        yield (
+            f"Ways: {', '.join(ways)}. FAITH's paper counts its 10 queries per task, and its code "
+            "per class; this table follows the code."
+        )
+    if request.select:
+        yield "Each cell shows the swept values with the best mean accuracy on validation classes."
+    yield from _parameter_notes(grid)
+    cells = grid.measured.values()
+    reasons = (f"{DASH} {r.dataset_title}: {r.skip_reason}." for r in cells if r.skip_reason)
+    yield from dict.fromkeys(reasons)
+    if failed := sum(result.failed or 0 for result in cells):
+        yield f"{counted(failed, 'run')} failed. `fsbench status` says why."
+
+
+def _parameter_notes(grid: Grid) -> Iterator[str]:
+    def fixed(result: Result) -> str:
+        return spell_values(
+            {k: v for k, v in result.changed_params.items() if k not in result.swept}
+        )
+
+    changes = []
+    for title, results in grouped(grid.finished, lambda result: result.entry_title).items():
+        groups = grouped(results, fixed)
+        for values, group in groups.items():
+            datasets = ", ".join(dict.fromkeys(result.dataset_title for result in group))
+            if values:
+                changes.append(f"{title}{f' on {datasets}' * (len(groups) > 1)}: {values}")
+    if changes:
+        yield f"Parameters that are not the defaults. {'; '.join(changes)}."
+
+
+def _values(values: Iterable[int | None]) -> str:
+    return " or ".join(f"{value:,}" for value in sorted(set(filter(None, values))))

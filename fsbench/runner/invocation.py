@@ -1,0 +1,149 @@
+"""Running a suite: what is left to do, doing it, and storing each result."""
+
+import logging
+import re
+import time
+from collections import Counter
+from collections.abc import Generator
+from contextlib import closing, suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+
+from fsbench.errors import UserError
+from fsbench.runner.cluster import run_on_cluster
+from fsbench.runner.devices import assign_workers, parse_devices
+from fsbench.runner.local import run_locally
+from fsbench.runner.plan import make_plan
+from fsbench.runner.progress import progress
+from fsbench.runner.records import run_row
+from fsbench.store import spool
+from fsbench.store.connection import Unavailable
+from fsbench.store.database import reading, take_in
+from fsbench.suite.runs import Run
+from fsbench.suite.suite import Suite
+
+log = logging.getLogger(__name__)
+SECONDS_BETWEEN_WRITES = 5.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    jobs: int | None = None
+    devices: str = "auto"
+    threads: int = 1
+    scheduler: str | None = None
+    shard: str = "1/1"
+    rerun: bool = False
+
+
+@dataclass
+class Tally:
+    """How many of a suite's runs came to what."""
+
+    done: int = 0
+    already_done: int = 0
+    skipped: int = 0
+    failed: int = 0
+    lacking: list[str] = field(default_factory=list)  # datasets that are missing or damaged
+
+    def __str__(self) -> str:
+        return (
+            f"{self.done} done, {self.already_done} already done, "
+            f"{self.skipped} skipped, {self.failed} failed"
+        )
+
+
+class Invocation:
+    """Making one checks everything and loads the data. Only `run` writes."""
+
+    def __init__(self, suite: Suite, database: Path, options: Options) -> None:
+        self.database, self.options = database, options
+        index, count = _parse_shard(options.shard)
+        devices = [] if options.scheduler else parse_devices(options.devices)
+        self.workers = assign_workers(devices, options.jobs, options.threads)
+        with reading(database) as connection:
+            query = "SELECT run_id, measures FROM runs WHERE status = 'done'"
+            finished = dict(connection.execute(query).fetchall())
+
+        self.plan = plan = make_plan(suite)
+        share = [run for run in plan.runs.values() if plan.places[run.id] % count == index - 1]
+        self.skipped = [run for run in share if run.id in plan.skipped]
+        # A run that is repeated, if only to add a measure, takes its earlier measures again.
+        self.pending = [
+            replace(run, measures=tuple(sorted({*run.measures, *finished.get(run.id, ())})))
+            for run in share
+            if run.id not in plan.skipped
+            and (
+                options.rerun
+                or run.id not in finished
+                or not set(run.measures) <= set(finished[run.id])
+            )
+        ]
+        already_done = len(share) - len(self.skipped) - len(self.pending)
+        self.tally = Tally(0, already_done, len(self.skipped), 0, list(plan.lacking))
+
+    def run(self) -> Tally:
+        plan = self.plan
+        if not plan.runs:
+            return self.tally
+        skipped = [run_row(run, "skipped", plan.skipped[run.id]) for run in self.skipped]
+        spool.put(self.database, {**plan.invocation, "runs": skipped})
+        self.explain_skips()
+        try:
+            if self.pending:
+                self._execute()
+        finally:
+            try:
+                take_in(self.database)
+            except Unavailable as error:
+                log.warning(
+                    f"{error} Finished runs are safe in {spool.spool_folder(self.database)}, "
+                    "and the next command that can write takes them in."
+                )
+        return self.tally
+
+    def explain_skips(self) -> None:
+        reasons = Counter(f"{run.source.name}: {self.plan.skipped[run.id]}" for run in self.skipped)
+        advice = "Change `ways`, `shots`, `query` or `holdout` in the suite."
+        if self.plan.runs and len(self.plan.skipped) == len(self.plan.runs):
+            raise UserError(
+                " ".join(["No run can be formed.", *map("{}.".format, reasons), advice])
+            )
+        for reason, count in reasons.items():
+            log.warning(f"Skipping {count} run{'s' * (count > 1)} on {reason}.")
+
+    def _execute(self) -> None:
+        runs, written = self.plan.runs, 0.0
+        with progress(len(self.pending)) as advance, closing(self._schedule()) as batches:
+            for batch in batches:
+                [row] = batch["runs"]
+                setattr(self.tally, row["status"], getattr(self.tally, row["status"]) + 1)
+                advance(_news(runs[row["run_id"]], row))
+                if time.monotonic() - written > SECONDS_BETWEEN_WRITES:
+                    with suppress(Unavailable):
+                        take_in(self.database, wait=0)
+                    written = time.monotonic()
+
+    def _schedule(self) -> Generator[spool.Batch, None, None]:
+        options, save = self.options, partial(spool.put, self.database)
+        if address := options.scheduler:
+            return run_on_cluster(self.pending, address, options.devices, options.threads, save)
+        return run_locally(self.pending, self.workers, options.threads, save)
+
+
+def _news(run: Run, row: dict) -> str:
+    if row["status"] != "done":
+        return f"{run}: {row['status']}: {row['error'].splitlines()[0]}"
+    if run.setting is None:
+        return f"{run}: measured"
+    return (
+        f"{run}: {row['test_accuracy']:.1%} in {row['train_seconds'] + row['test_seconds']:.1f} s"
+    )
+
+
+def _parse_shard(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"\s*(\d{1,9})\s*/\s*(\d{1,9})\s*", text)
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise UserError(f"--shard is I/N, with I from 1 to N, as in 1/4. It cannot be '{text}'.")
+    return int(match[1]), int(match[2])

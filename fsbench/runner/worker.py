@@ -1,0 +1,73 @@
+"""A process that executes runs on one device.
+
+Each worker is a pool of its own. In a shared pool, the death of one process aborts every run
+in flight, and nothing tells which run it held.
+"""
+
+import os
+import threading
+import warnings
+from concurrent.futures import CancelledError, Future
+
+from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
+
+from fsbench.runner.execute import execute
+from fsbench.runner.lifeline import attach_to
+from fsbench.runner.records import run_row
+from fsbench.store.spool import Batch
+from fsbench.suite.runs import Run
+
+ATTEMPTS = 2
+KILLED = (
+    "Its worker died twice, most likely killed for lack of memory. "
+    "Lower --jobs so that each run has more."
+)
+
+# loky replaces a process whose memory has grown, which is welcome here.
+warnings.filterwarnings("ignore", "A worker stopped while some jobs were given to the executor")
+
+
+class Worker:
+    def __init__(self, device: str, threads: int) -> None:
+        self.device, self.threads = device, threads
+        self._pool: ProcessPoolExecutor | None = None
+        self._closed = False
+        self._lock = threading.Lock()
+
+    def execute(self, run: Run) -> Batch:
+        for _ in range(ATTEMPTS):
+            try:
+                batch = self._submit(run).result()
+            except BrokenProcessPool as error:
+                cause = f"{KILLED}\n{error}"
+                self._end_process()
+                continue
+            if batch["runs"][0]["status"] == "failed" and self.device != "cpu":
+                # A CUDA error spoils its process for every later run.
+                self._end_process()
+            return batch
+        return {"runs": [run_row(run, "failed", cause, device=self.device, threads=self.threads)]}
+
+    def close(self) -> None:
+        self._closed = True
+        self._end_process()
+
+    def _submit(self, run: Run) -> Future[Batch]:
+        with self._lock:
+            if self._closed:
+                raise CancelledError
+            if self._pool is None:
+                limits = "OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"
+                self._pool = ProcessPoolExecutor(
+                    max_workers=1,
+                    initializer=attach_to,
+                    initargs=(os.getpid(),),
+                    env=dict.fromkeys(limits, str(self.threads)),
+                )
+            return self._pool.submit(execute, run, self.device, self.threads)
+
+    def _end_process(self) -> None:
+        with self._lock:
+            if self._pool is not None:
+                self._pool.shutdown(kill_workers=True)
+                self._pool = None

@@ -1,0 +1,1 @@
+"""The results database: its schema, and writing and reading it safely."""

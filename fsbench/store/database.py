@@ -1,0 +1,85 @@
+"""Reading and writing the results database, whoever else has it open."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from duckdb import DuckDBPyConnection
+
+from fsbench.errors import UserError
+from fsbench.store import spool
+from fsbench.store.connection import PATIENCE_SECONDS, Unavailable, create, in_memory, opened
+from fsbench.store.merge import merge_batches
+from fsbench.store.schema import is_current, migrate
+
+FILES_PER_TRANSACTION = 200
+
+
+@contextmanager
+def writing(database: Path, wait: float = PATIENCE_SECONDS) -> Iterator[DuckDBPyConnection]:
+    """A connection to the database, migrated and with its spool taken in."""
+    if not database.exists():
+        database.parent.mkdir(parents=True, exist_ok=True)
+        create(database)
+    with opened(database, read_only=False, wait=wait) as connection:
+        migrate(connection, database)
+        files = spool.waiting(database)
+        for start in range(0, len(files), FILES_PER_TRANSACTION):
+            batches = {file: spool.read(file) for file in files[start:][:FILES_PER_TRANSACTION]}
+            merge_batches(connection, filter(None, batches.values()))
+            for file in filter(batches.get, batches):
+                file.unlink(missing_ok=True)
+        yield connection
+
+
+def take_in(database: Path, wait: float = PATIENCE_SECONDS) -> None:
+    """Move the spool into the database. Raises Unavailable if it has to wait for later."""
+    with writing(database, wait):
+        pass
+
+
+@contextmanager
+def reading(database: Path) -> Iterator[DuckDBPyConnection]:
+    """A connection that shows every finished run, those in the spool included.
+
+    It creates no file. A database that does not exist reads as an empty one.
+    """
+    with ExitStack() as stack:
+        try:
+            connection = _open_current(database, stack)
+        except Unavailable:
+            connection = _open_copy(database, stack)
+        yield connection
+
+
+def _open_current(database: Path, stack: ExitStack) -> DuckDBPyConnection:
+    if spool.waiting(database):
+        take_in(database)
+    if not database.exists():
+        connection = stack.enter_context(in_memory())
+        migrate(connection, database)
+        return connection
+    with opened(database, read_only=True) as connection:
+        current = is_current(connection, database)
+    if not current:
+        take_in(database)
+    return stack.enter_context(opened(database, read_only=True))
+
+
+def _open_copy(database: Path, stack: ExitStack) -> DuckDBPyConnection:
+    """A private copy needs no lock, and can take in the spool."""
+    # The spool comes first: what leaves it meanwhile is then in the copy.
+    batches = [spool.read(file) for file in spool.waiting(database)]
+    copy = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "copy.duckdb"
+    try:
+        for ending in (".wal", ""):
+            with suppress(FileNotFoundError):
+                shutil.copyfile(f"{database}{ending}", f"{copy}{ending}")
+    except OSError as error:
+        raise UserError(f"{database} cannot be read: {error.strerror}.") from error
+    connection = stack.enter_context(opened(copy, read_only=False))
+    migrate(connection, database)
+    merge_batches(connection, filter(None, batches))
+    return connection

@@ -1,0 +1,68 @@
+"""Users' SQL, and the schema that they write it against."""
+
+import re
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import duckdb
+from duckdb import DuckDBPyConnection
+
+from fsbench.errors import UserError
+from fsbench.store.database import reading
+from fsbench.store.schema import MIGRATIONS
+
+READING = {duckdb.StatementType.SELECT, duckdb.StatementType.EXPLAIN}
+
+
+class Relation(NamedTuple):
+    name: str
+    comment: str
+    columns: list[tuple[str, str, str]]  # name, type and comment
+
+
+def fetch_dicts(connection: DuckDBPyConnection, sql: str, *values: Any) -> list[dict[str, Any]]:
+    cursor = connection.execute(sql, values)
+    names = [name for name, *_ in cursor.description]
+    return [dict(zip(names, row, strict=True)) for row in cursor.fetchall()]
+
+
+def run_query(database: Path, sql: str) -> tuple[list[str], list[tuple[Any, ...]]]:
+    """The column names and rows of a query that only reads."""
+    with reading(database) as connection:
+        # A read-only connection could still write files, or read them.
+        connection.execute("SET enable_external_access = false; SET lock_configuration = true")
+        try:
+            statements = connection.extract_statements(sql)
+            # A PIVOT is parsed as the creation of a temporary type, which has no text of its own.
+            if any(part.type not in READING and part.query for part in statements):
+                raise UserError("`fsbench sql` only reads. Give a query such as SELECT.")
+            if not statements:
+                raise UserError("The query is empty.")
+            cursor = connection.execute(sql)
+            return [name for name, *_ in cursor.description], cursor.fetchall()
+        except duckdb.Error as error:
+            advice = "`fsbench sql` with no query describes the tables."
+            raise UserError(f"{str(error).strip()}\n{advice}") from error
+
+
+def describe_schema(database: Path) -> list[Relation]:
+    """Every table and view, with the comments that the migrations give them."""
+    comments: dict[str, dict[str, str]] = {}
+    text = "\n".join(migration.read_text(encoding="utf-8") for migration in MIGRATIONS)
+    for name, comment, body in re.findall(r"CREATE \w+ (\w+) \S+ -- ([^\n]+)(.+?;)\n", text, re.S):
+        lines = re.findall(r"^ +(?:.+ AS )?(\w+)\b.* -- (.+)", body, re.M)
+        comments[name] = {"": comment, **dict(lines)}
+    # A view's other columns are those of these two tables.
+    inherited = comments["episodes"] | comments["runs"]
+    with reading(database) as connection:
+        return [
+            Relation(
+                name,
+                own[""],
+                [
+                    (column, kind, own.get(column) or inherited[column])
+                    for column, kind, *_ in connection.execute(f"DESCRIBE {name}").fetchall()
+                ],
+            )
+            for name, own in comments.items()
+        ]

@@ -1,0 +1,92 @@
+"""Expanding a suite into runs, each with its id."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from fsbench.data.dataset import Dataset
+from fsbench.data.source import Source
+from fsbench.hashing import digest
+from fsbench.methods.registry import Registered
+from fsbench.names import describe_values
+from fsbench.parameters import Parameters
+from fsbench.protocol.setting import PROTOCOL_VERSION, Setting
+from fsbench.suite.entries import Entry
+from fsbench.suite.suite import Suite
+
+
+@dataclass(frozen=True)
+class Run:
+    """All that a worker needs, in a form that travels to another machine."""
+
+    method: Registered
+    params: dict[str, Any]
+    changed_params: dict[str, Any]  # those that differ from their defaults
+    source: Source
+    fingerprint: str
+    setting: Setting | None  # None if it only measures the graph's edges
+    seed: int
+    measures: tuple[str, ...] = ()
+
+    @cached_property
+    def group_id(self) -> str:
+        """Shared by runs that differ only in seed."""
+        method = self.method.name, self.method.version, self.changed_params
+        setting = self.setting and vars(self.setting)
+        return digest(PROTOCOL_VERSION, method, self.source.name, self.fingerprint, setting)
+
+    @cached_property
+    def id(self) -> str:
+        return digest(self.group_id, self.seed)
+
+    def __str__(self) -> str:
+        changes = describe_values(self.changed_params)
+        setting = f", {self.setting}" if self.setting else ""
+        return f"{self.method.name}{changes} on {self.source.name}{setting}, seed {self.seed}"
+
+
+@dataclass(frozen=True)
+class Row:
+    """One entry of a suite, at one point of its sweep."""
+
+    entry: Entry
+    swept: dict[str, Any]
+    params: Parameters
+
+    @property
+    def label(self) -> str:
+        return self.entry.name + describe_values(self.swept)
+
+    @property
+    def title(self) -> str:
+        return self.entry.title + describe_values(self.swept)
+
+
+def expand_rows(suite: Suite, source: Source) -> list[Row]:
+    return [
+        Row(entry, swept, params)
+        for entry in suite.entries_for(source)
+        for swept, params in entry.sweep(source.name)
+    ]
+
+
+def expand_runs(suite: Suite, row: Row, source: Source, dataset: Dataset) -> Iterator[Run]:
+    params = row.params.model_dump(mode="json")
+    defaults = type(row.params)().model_dump(mode="json")
+    changed = {key: value for key, value in params.items() if value != defaults[key]}
+    method, measures = row.entry.method, suite.measures(row.entry)
+    for setting, seed in itertools.product(_settings(suite, dataset), suite.seeds):
+        yield Run(method, params, changed, source, dataset.fingerprint, setting, seed, measures)
+
+
+def _settings(suite: Suite, dataset: Dataset) -> list[Setting | None]:
+    if suite.edges_only:
+        return [None]
+    file = suite.file
+    ways = file.ways or [len(dataset.split.test)]
+    return [
+        Setting(way, shot, file.query, file.episodes, classes, labels, file.holdout)
+        for way, shot, (classes, labels) in itertools.product(ways, file.shots, file.availability)
+    ]

@@ -1,0 +1,59 @@
+"""The keys of a suite file. docs/suites.md describes them."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, TypeVar
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator
+
+T = TypeVar("T")
+
+
+def as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _pair(value: Any) -> tuple[Any, ...]:
+    if not isinstance(value, list) or len(value) != 2:
+        raise ValueError("Each entry is a pair of percentages, as in [[50, 10], [30, 2]]")
+    return tuple(value)
+
+
+def _seeds(value: Any) -> Sequence[int]:
+    numbers = as_list(value)
+    if not value or not all(type(number) is int and 0 <= number < 2**63 for number in numbers):
+        raise ValueError("Give a count from 1 up, or a list of whole numbers from 0 up")
+    return list(dict.fromkeys(value)) if isinstance(value, list) else range(value)
+
+
+# One value stands for a list of one, and a repeated value counts once.
+Several = Annotated[
+    list[T],
+    Field(min_length=1),
+    BeforeValidator(as_list),
+    AfterValidator(lambda values: list(dict.fromkeys(values))),
+]
+Percent = Annotated[float, Field(gt=0, le=100)]
+Positive = Annotated[int, Field(ge=1, le=1_000_000)]
+Tables = dict[str, dict[str, Any]]
+
+
+class SuiteFile(BaseModel):
+    model_config = ConfigDict(strict=True, extra="forbid", allow_inf_nan=False)
+
+    description: str = ""
+    datasets: Several[str]
+    methods: Several[str]
+    ways: Several[Annotated[Positive, Field(ge=2)]] = []  # none: the number of test classes
+    shots: Several[Positive] = [5]
+    availability: Several[Annotated[tuple[Percent, Percent], BeforeValidator(_pair)]] = [
+        (100.0, 100.0)
+    ]
+    query: Positive = 5
+    episodes: Annotated[int, Field(ge=1, le=100_000)] = 200
+    seeds: Annotated[Sequence[int], PlainValidator(_seeds)] = range(5)
+    holdout: Annotated[int, Field(ge=0, le=1_000_000)] = 0
+    measure: Several[str] = []
+    plugins: Annotated[list[str], BeforeValidator(as_list)] = []
+    params: Tables = {}
+    variants: Tables = {}
+    data: Tables = {}

@@ -1,0 +1,103 @@
+"""A suite with every name resolved. Loading one reads no data."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from fsbench.data.catalogue import CATALOGUE
+from fsbench.data.source import Source
+from fsbench.errors import UserError
+from fsbench.methods.measures.registry import MEASURES
+from fsbench.methods.registry import available_methods
+from fsbench.names import resolve_all
+from fsbench.suite.entries import Entry, build_entries
+from fsbench.suite.locate import locate_suite, read_toml
+from fsbench.suite.schema import SuiteFile
+from fsbench.validation import located, validated
+
+MOST_RUNS = 100_000
+
+
+@dataclass(frozen=True)
+class Suite:
+    name: str
+    file: SuiteFile  # its lists are the file's own, whatever the command line chose
+    entries: list[Entry]
+    sources: list[Source]
+    seeds: Sequence[int]
+
+    @property
+    def edges_only(self) -> bool:
+        """Whether it takes only measures that need no features, and so trains nothing."""
+        measures = self.file.measure
+        return bool(measures) and all(MEASURES[name].edges_only for name in measures)
+
+    def measures(self, entry: Entry) -> tuple[str, ...]:
+        names = sorted(self.file.measure)
+        return tuple(name for name in names if MEASURES[name].method == entry.method.name)
+
+    def entries_for(self, source: Source) -> list[Entry]:
+        return [
+            entry
+            for entry in self.entries
+            if entry.method.load().task == source.task
+            and (self.measures(entry) or not self.edges_only)
+        ]
+
+    @property
+    def size(self) -> int:
+        file = self.file
+        settings = max(len(file.ways), 1) * len(file.shots) * len(file.availability)
+        rows = sum(
+            entry.sweep_size(source.name)
+            for source in self.sources
+            for entry in self.entries_for(source)
+        )
+        return rows * (1 if self.edges_only else settings) * len(self.seeds)
+
+
+def load_suite(
+    name_or_path: str | Path,
+    *,
+    datasets: Sequence[str] = (),
+    methods: Sequence[str] = (),
+    seeds: int | None = None,
+    assignments: Sequence[str] = (),
+) -> Suite:
+    """Read and check a suite. `datasets`, `methods` and `seeds` replace the file's."""
+    path = locate_suite(name_or_path)
+    table = read_toml(path)
+    with located(path.name):
+        file = validated(SuiteFile, table)
+        sources = CATALOGUE
+        registered = available_methods([path.parent / plugin for plugin in file.plugins])
+        entries = build_entries(file, registered, sources, assignments)
+        file.datasets = resolve_all(file.datasets, sources, "dataset")
+        file.methods = resolve_all(file.methods, entries, "method")
+        file.measure = resolve_all(file.measure, MEASURES, "measure")
+    suite = Suite(
+        path.stem,
+        file,
+        [entries[name] for name in resolve_all(methods or file.methods, entries, "method")],
+        [sources[name] for name in resolve_all(datasets or file.datasets, sources, "dataset")],
+        file.seeds if seeds is None else range(seeds),
+    )
+    with located(path.name):
+        _check(suite)
+    return suite
+
+
+def _check(suite: Suite) -> None:
+    for name in suite.file.measure:
+        if not any(name in suite.measures(entry) for entry in suite.entries):
+            raise UserError(f"The measure '{name}' needs the method {MEASURES[name].method}.")
+    if suite.size > MOST_RUNS:
+        raise UserError(
+            f"This is {suite.size:,} runs, and the limit is {MOST_RUNS:,}. "
+            "Use fewer seeds, settings or swept values, or split the suite."
+        )
+    if suite.size == 0:
+        raise UserError(
+            f"There is nothing to run: the methods classify {suite.entries[0].method.load().task}s "
+            f"and the datasets are for classifying {suite.sources[0].task}s."
+        )
