@@ -7,7 +7,7 @@ from fsbench.nn.affine import Affine
 from fsbench.nn.heads import query_loss
 from fsbench.nn.sparse import on_host
 from fsbench.nn.training import train
-from fsbench.parameters import Count, Size, Weight
+from fsbench.parameters import Count, Weight
 from fsbench.protocol.episodes import Episodes
 from fsbench.protocol.training import Training
 
@@ -16,7 +16,8 @@ class MAML(NodeMethod):
     """First-order MAML on the logits x W + b. It ignores the edges.
 
     TEG's authors did not release their version. This one follows the code of Tan et al. (LoG
-    2022), whose published scores are close to theirs. A smaller way uses the first logits.
+    2022), whose published scores are close to theirs, with the longest of its budgets. A smaller way
+    uses the first logits.
     """
 
     name = "maml"
@@ -26,10 +27,9 @@ class MAML(NodeMethod):
     )
 
     class Params(AdaptationParameters):
-        steps: Count = 300
+        steps: Count = 2000
         lr: Weight = 0.005
         weight_decay: Weight = 5e-4
-        validate_every: Size = 10
         patience: Count = 10
         inner_steps: Count = 20
         inner_lr: Weight = 0.1

@@ -19,6 +19,9 @@ class MetaGNN(NodeMethod):
 
     The released code handles two classes, and gives a step's episodes the same ones. Here the way
     is free and each episode draws its own classes. A smaller way uses the first logits.
+
+    The released inner loop underfits on wide features, and validation often keeps the initial
+    weights.
     """
 
     name = "meta-gnn"
