@@ -12,7 +12,6 @@ from scipy import sparse
 from torch import Tensor
 
 from fsbench.nn.affine import Affine
-from fsbench.nn.heads import cross_entropy
 from fsbench.nn.sparse import SparseMatrix, gram
 from fsbench.nn.training import EpisodicParameters
 from fsbench.parameters import Count, Size, Weight
@@ -60,23 +59,24 @@ class Learners:
         `scores(support rows of Y, *weights)` is [episodes, way * shot, way], class by class.
         Gradients pass back through the result as if the steps were constants.
         """
-        episodes, support_rows = self.support.shape[:2]
-        kernel = self.kernel[:, :support_rows]
+        kernel = self.kernel[:, : self.support.shape[1]]
         start = [self.support.detach(), *(weight.detach() for weight in self.weights)]
         moves = [torch.zeros_like(part) for part in start]
         for _ in range(steps):
+            now = [torch.baddbmm(start[0], kernel, moves[0])]
+            now += [weight + move for weight, move in zip(start[1:], moves[1:], strict=True)]
             with torch.enable_grad():
-                now = [torch.baddbmm(start[0], kernel, moves[0])]
-                now += [weight + move for weight, move in zip(start[1:], moves[1:], strict=True)]
-                loss = _support_loss(scores(*(part.requires_grad_() for part in now)))
-            for move, gradient in zip(moves, torch.autograd.grad(loss, now), strict=True):
-                # The loss is a mean over episodes, and each learner descends only its own.
-                move.sub_(gradient, alpha=lr * episodes)
+                logits = scores(*(part.requires_grad_() for part in now))
+            gradients = torch.autograd.grad(logits, now, _errors(logits.detach()))
+            for move, gradient in zip(moves, gradients, strict=True):
+                move.sub_(gradient, alpha=lr / logits.shape[1])
         weights = [weight + move for weight, move in zip(self.weights, moves[1:], strict=True)]
         return replace(self, y=self.y + self.kernel @ moves[0], weights=weights)
 
 
-def _support_loss(scores: Tensor) -> Tensor:
-    episodes, supports, way = scores.shape
-    labels = torch.arange(supports, device=scores.device) // (supports // way)
-    return cross_entropy(scores, labels.expand(episodes, -1))
+def _errors(logits: Tensor) -> Tensor:
+    """The gradient of the supports' summed cross-entropy: probabilities less one-hot labels."""
+    episodes, _, way = logits.shape
+    errors = logits.softmax(-1)
+    errors.view(episodes, way, -1, way).diagonal(dim1=1, dim2=3).sub_(1)
+    return errors

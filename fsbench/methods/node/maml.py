@@ -16,8 +16,8 @@ class MAML(NodeMethod):
     """First-order MAML on the logits x W + b. It ignores the edges.
 
     TEG's authors did not release their version. This one follows the code of Tan et al. (LoG
-    2022), whose published scores are close to theirs, with the longest of its budgets. A smaller way
-    uses the first logits.
+    2022), whose published scores are close to theirs, with the longest of its budgets. A smaller
+    way uses the first logits.
     """
 
     name = "maml"
