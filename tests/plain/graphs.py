@@ -4,6 +4,8 @@ import numpy as np
 
 from fsbench.data.dataset import Dataset, Split
 from fsbench.data.graphs import GraphSet, undirected
+from fsbench.protocol.setting import Setting
+from fsbench.protocol.trial import Trial
 
 
 def graph_set(*graphs):
@@ -34,6 +36,23 @@ def dense_graphs(graphs):
     return [graphs.adjacency[start:end, start:end].toarray().astype(int) for start, end in bounds]
 
 
-def labelled(graphs):
-    """Nine classes that mean nothing: four to train on, two to validate on and three to test on."""
-    return Dataset(graphs, np.arange(len(graphs)) % 9, Split((0, 1, 2, 3), (4, 5), (6, 7, 8)))
+def plain_colours(graphs, start, rounds):
+    """Each round's Weisfeiler-Lehman colours, spelt out as text."""
+    neighbours = graphs.adjacency.tolil().rows
+    colours = [[str(value) for value in start]]
+    for _ in range(rounds):
+        old = colours[-1]
+        colours.append(
+            [
+                f"({old[v]}: {' '.join(sorted(old[w] for w in ws))})"
+                for v, ws in enumerate(neighbours)
+            ]
+        )
+    return colours
+
+
+def awkward_trial(shot=2, validation=()):
+    """Three-way episodes of meaningless classes, whose graphs may have one node or no edges."""
+    split = Split((0, 1, 2, 3), validation, (6, 7, 8))
+    dataset = Dataset(random_graphs(72), np.arange(72) % 9, split)
+    return Trial(dataset, Setting(way=3, shot=shot, query=2, episodes=3), seed=0)

@@ -6,7 +6,7 @@ from fsbench.data.graphs import GraphSet
 from fsbench.methods.base import GraphMethod
 from fsbench.nn.colours import Features
 from fsbench.nn.gin import GIN
-from fsbench.nn.heads import cross_entropy, prototype_scores
+from fsbench.nn.heads import prototype_scores, query_loss
 from fsbench.nn.training import EpisodicParameters, train
 from fsbench.protocol.episodes import Episodes
 from fsbench.protocol.training import Training
@@ -33,8 +33,7 @@ class PN(GraphMethod):
         train(self, self.loss, training, self.params)
 
     def loss(self, training: Training) -> Tensor:
-        batch = training.episodes()
-        return cross_entropy(self.predict(batch.episodes), batch.answers)
+        return query_loss(self.predict, training.episodes())
 
     def predict(self, episodes: Episodes) -> Tensor:
         squared = -prototype_scores(*episodes.separate(self.encoder(episodes.examples)))

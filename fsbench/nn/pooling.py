@@ -1,0 +1,75 @@
+"""A batch of graphs from which nodes can be dropped, for networks that pool hierarchically."""
+
+from typing import Self
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor
+
+from fsbench.data.graphs import GraphSet
+from fsbench.nn.sparse import SparseMatrix, on_host
+
+_MAXIMUM = 2  # the mode in which `embedding_bag` also returns where each maximum lies
+
+
+class _Symmetric(SparseMatrix):
+    @property
+    def transposed(self) -> SparseMatrix:
+        return self
+
+
+class GraphBatch:
+    """Several episodes' graphs, whose nodes lie graph after graph. Twice differentiable."""
+
+    def __init__(self, edges: sparse.csr_array, sizes: np.ndarray, device: torch.device) -> None:
+        self.edges, self.device = edges, device
+        self.sizes = sizes  # [episodes, graphs]
+        self.episode_sizes: list[int] = sizes.sum(1).tolist()
+        self.starts = sizes.cumsum() - sizes.ravel()
+        self.graph_of_node = np.arange(sizes.size).repeat(sizes.ravel())
+        self.adjacency = _Symmetric(edges, device)
+        self.degrees = self._tensor(np.diff(edges.indptr)[:, None].astype(np.float32))
+
+    @classmethod
+    def of(cls, graphs: GraphSet, ids: Tensor) -> tuple[Self, np.ndarray]:
+        """The batch of `ids`, [episodes, ...], and its nodes' numbers in the dataset."""
+        starts, sizes = graphs.offsets[on_host(ids)], graphs.node_counts[on_host(ids)]
+        shifts = (starts - (sizes.cumsum() - sizes)).repeat(sizes)
+        nodes = np.arange(len(shifts)) + shifts
+        rows = graphs.adjacency[nodes]
+        parts = rows.data, rows.indices - shifts.repeat(np.diff(rows.indptr)), rows.indptr
+        edges = sparse.csr_array(parts, (len(nodes), len(nodes)))
+        return cls(edges, sizes.reshape(len(ids), -1), ids.device), nodes
+
+    def linear(self, h: Tensor, weights: Tensor, biases: Tensor) -> Tensor:
+        """h W + b, with each episode's own W and b for its nodes."""
+        parts = zip(biases, h.split(self.episode_sizes), weights, strict=True)
+        return torch.cat([torch.addmm(*part) for part in parts])
+
+    def top_half(self, scores: Tensor) -> tuple["GraphBatch", Tensor]:
+        """The subgraphs on each graph's ⌈n/2⌉ best nodes, the earlier on a tie, and those nodes."""
+        values = on_host(scores.detach())
+        order = np.lexsort((-values, self.graph_of_node))
+        # Nodes that look alike tie, and rounding, which varies with the batch, must not rank them.
+        ranked = values[order]
+        tier = (np.abs(np.diff(ranked, prepend=np.inf)) > 1e-7 + 1e-5 * np.abs(ranked)).cumsum()
+        order = order[np.lexsort((order, tier))]
+        sizes = (self.sizes + 1) // 2
+        kept = order[np.arange(len(order)) < (self.starts + sizes.ravel())[self.graph_of_node]]
+        return GraphBatch(self.edges[kept][:, kept], sizes, self.device), self._tensor(kept)
+
+    def maxima(self, h: Tensor) -> Tensor:
+        """[nodes, width] to [episodes, graphs, width]."""
+        nodes, starts = torch.arange(len(h), device=self.device), self._tensor(self.starts)
+        *_, largest = torch.embedding_bag(h.detach(), nodes, starts, mode=_MAXIMUM)
+        return h.gather(0, largest).unflatten(0, self.sizes.shape)
+
+    def means(self, h: Tensor) -> Tensor:
+        """[nodes, width] to [episodes, graphs, width]."""
+        sums = h.new_zeros(self.sizes.size, h.shape[1])
+        sums.index_add_(0, self._tensor(self.graph_of_node), h)
+        return sums.unflatten(0, self.sizes.shape) / self._tensor(self.sizes[..., None])
+
+    def _tensor(self, array: np.ndarray) -> Tensor:
+        return torch.as_tensor(array, device=self.device)

@@ -1,0 +1,80 @@
+import math
+
+import numpy as np
+import pytest
+import torch
+import torch.nn.functional as F
+from torch.testing import assert_close
+
+from fsbench.methods.graph import as_maml
+from fsbench.methods.graph.as_maml import ASMAML, controller_loss, node_information, node_inputs
+from fsbench.nn.pooling import GraphBatch
+from tests.plain.as_maml import plain_adapted_logits
+from tests.plain.graphs import awkward_trial, dense_graphs, graph_set
+
+TRIAL = awkward_trial(shot=1)
+LR = 0.1
+
+
+@pytest.fixture
+def model():
+    model = ASMAML.fitted(ASMAML.Params(steps=0, inner_lr=LR), TRIAL).double()
+    model.inputs = model.inputs.double()
+    return model
+
+
+def plain_logits(model, episodes, steps):
+    dense = [torch.tensor(one).double() for one in dense_graphs(TRIAL.dataset.inputs)]
+    graphs = [(adjacency, model.inputs[adjacency.sum(1).long()]) for adjacency in dense]
+    weights = dict(model.network.named_parameters())
+    pairs = zip(episodes.support, episodes.query, strict=True)
+    return torch.stack([plain_adapted_logits(weights, graphs, *pair, steps, LR) for pair in pairs])
+
+
+@pytest.mark.parametrize("nodes_at_once", [10_000, 1], ids=["recorded", "recomputed"])
+def test_second_order_gradient_matches_plain(model, nodes_at_once, monkeypatch):
+    monkeypatch.setattr(as_maml, "SUPPORT_NODES_AT_ONCE", nodes_at_once)
+    batch, weights = TRIAL.test_episodes, list(model.network.parameters())
+    losses = F.cross_entropy(
+        plain_logits(model, batch.episodes, 6).mT, batch.answers, reduction="none"
+    )
+    expected = torch.autograd.grad(losses.mean(1).sum(), weights)
+    model.add_gradients(batch.episodes, batch.answers, steps=6)
+    assert_close([weight.grad for weight in weights], list(expected))
+
+
+@pytest.mark.parametrize(("stop_probability", "steps"), [(0.9, 7), (0.5, 9), (0.0, 15)])
+def test_stop_probability_sets_the_steps_in_testing(model, stop_probability, steps):
+    model.load_state_dict(model.state_dict() | {"stop_probability": torch.tensor(stop_probability)})
+    episodes = TRIAL.test_episodes.episodes[:2]
+    assert_close(model.evaluate(episodes), plain_logits(model, episodes, steps))
+
+
+def test_training_moves_the_controller_and_its_stop_probability(model):
+    trained = ASMAML.fitted(ASMAML.Params(steps=2, weight_decay=0.0), TRIAL).double()
+    assert trained.stop_probability != 0.5
+    for before, after in zip(
+        model.controller.parameters(), trained.controller.parameters(), strict=True
+    ):
+        assert not before.equal(after)
+
+
+def test_controller_loss_on_a_small_case():
+    p, accuracies = torch.tensor([[0.2], [0.5], [0.6]]), torch.tensor([[0.4], [0.8], [0.7]])
+    rewards = 0.3, -0.1 - 0.001 * (math.e - 1), -0.001 * (math.e**2 - 1)
+    expected = -sum(math.log(q) * r for q, r in zip((0.8, 0.5, 0.4), rewards, strict=True))
+    assert controller_loss(p.logit(), accuracies).item() == pytest.approx(expected, abs=1e-6)
+
+
+def test_node_information_on_a_small_case():
+    batch, _ = GraphBatch.of(graph_set((3, [(0, 1), (1, 2)]), (1, [])), torch.tensor([[0], [1]]))
+    h = torch.tensor([[1.0, 0], [0, 2], [0, 0], [3, -4]])
+    root = math.sqrt(2)
+    expected = [((1 + root) + (1 / root + 2) + root) / 3, 7]
+    assert node_information(batch, h).tolist() == pytest.approx(expected)
+
+
+def test_degrees_enter_as_logarithms_standardised_over_the_training_graphs():
+    graphs = graph_set((3, [(0, 1)]), (1, []), (4, [(0, 1), (0, 2), (0, 3)]))
+    colours, vectors = node_inputs(graphs, "degree", pool=np.array([0, 1]))
+    assert vectors[colours, 0] == pytest.approx([1, 1, -1, -1, 3, 1, 1, 1])
