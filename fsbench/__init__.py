@@ -1,1 +1,57 @@
-"""A benchmark for few-shot node and graph classification."""
+"""A benchmark for few-shot node and graph classification.
+
+The names below are the Python interface, which docs/python.md describes. Each is imported when it
+is first used, so that reading results never loads torch.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+_HOMES = {
+    "api.reading": ["results", "table"],
+    "api.running": ["draw_episodes", "evaluate", "load_dataset", "run"],
+    "data.graphs": ["Graph", "GraphSet"],
+    "errors": ["UserError"],
+    "methods.base": ["GraphMethod", "NodeMethod"],
+    "nn.gcn": ["GCN"],
+    "nn.geometric": ["Batches", "to_data"],
+    "nn.gin": ["GIN"],
+    "nn.heads": ["prototype_scores", "query_loss"],
+    "nn.propagation": ["symmetric"],
+    "nn.training": ["EpisodicParameters", "train"],
+    "parameters": ["Parameters"],
+    "protocol.episodes": ["Episodes"],
+    "protocol.training": ["Training"],
+}
+
+if TYPE_CHECKING:
+    from fsbench.api.reading import results, table
+    from fsbench.api.running import draw_episodes, evaluate, load_dataset, run
+    from fsbench.data.graphs import Graph, GraphSet
+    from fsbench.errors import UserError
+    from fsbench.methods.base import GraphMethod, NodeMethod
+    from fsbench.nn.gcn import GCN
+    from fsbench.nn.geometric import Batches, to_data
+    from fsbench.nn.gin import GIN
+    from fsbench.nn.heads import prototype_scores, query_loss
+    from fsbench.nn.propagation import symmetric
+    from fsbench.nn.training import EpisodicParameters, train
+    from fsbench.parameters import Parameters
+    from fsbench.protocol.episodes import Episodes
+    from fsbench.protocol.training import Training
+
+# fmt: off
+__all__ = [
+    "GCN", "GIN", "Batches", "Episodes", "EpisodicParameters", "Graph", "GraphMethod", "GraphSet",
+    "NodeMethod", "Parameters", "Training", "UserError", "draw_episodes", "evaluate",
+    "load_dataset", "prototype_scores", "query_loss", "results", "run", "symmetric", "table",
+    "to_data", "train",
+]
+# fmt: on
+
+
+def __getattr__(name: str) -> Any:
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(importlib.import_module(f"fsbench.{home}"), name)
+    raise AttributeError(f"module 'fsbench' has no attribute '{name}'")

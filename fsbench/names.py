@@ -21,6 +21,7 @@ def resolve(name: str, valid: Iterable[str], kind: str) -> str:
 
 def resolve_all(names: Iterable[str], valid: Collection[str], kind: str) -> list[str]:
     """Each name once, in order."""
+    names = [names] if isinstance(names, str) else names
     return list(dict.fromkeys(resolve(name, valid, kind) for name in names))
 
 

@@ -1,13 +1,21 @@
 import os
+import signal
+import sys
+from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 import torch
 from hypothesis import settings
 
+from fsbench.cli import main
 from fsbench.data.catalogue import CATALOGUE
+from fsbench.runner.execute import execute
 
 os.environ["FSBENCH_OFFLINE"] = "1"
 os.environ.pop("FSBENCH_DB", None)
+if "FSBENCH_DATA" in os.environ:  # tests change the working folder
+    os.environ["FSBENCH_DATA"] = str(Path(os.environ["FSBENCH_DATA"]).expanduser().resolve())
 torch.set_num_threads(1)
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -31,3 +39,33 @@ def real_dataset():
         return loaded[name]
 
     return load
+
+
+class Outcome(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch, capsys, caplog):
+    """Runs a command in an empty folder. Runs stay in this process, which saves starting torch."""
+
+    def run_here(runs, devices, threads, save):
+        for run in runs:
+            save(batch := execute(run, devices[0], threads))
+            yield batch
+
+    def invoke(*arguments):
+        monkeypatch.setattr(sys, "argv", ["fsbench", *map(str, arguments)])
+        capsys.readouterr()
+        caplog.clear()
+        with pytest.raises(SystemExit) as ending:
+            main()
+        out, err = capsys.readouterr()
+        return Outcome(ending.value.code, out, "\n".join([*caplog.messages, err]))
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("fsbench.runner.invocation.run_locally", run_here)
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    return invoke

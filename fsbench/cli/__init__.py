@@ -3,7 +3,6 @@
 Those that need torch import it themselves, so that the others start at once.
 """
 
-import logging
 import signal
 import sys
 
@@ -31,7 +30,6 @@ app.add_typer(db.app, name="db")
 
 
 def main() -> None:
-    logging.getLogger("fsbench").addHandler(logging.StreamHandler())
     # A batch system's SIGTERM is handled as Ctrl-C is, and both end with code 130.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from fsbench.errors import UserError
-from fsbench.files import written_whole
 
 Database = Annotated[
     Path | None,
@@ -25,8 +24,8 @@ def save(content: bytes, out: Path) -> None:
     try:
         if out.is_file() and _is_database(out):
             raise UserError(f"{out} is a database, and is not overwritten. Name another file.")
-        with written_whole(out) as file:
-            file.write(content)
+        out.parent.mkdir(parents=True, exist_ok=True)
+        out.write_bytes(content)
     except OSError as error:
         raise UserError(f"{out} cannot be written: {error.strerror}.") from error
     typer.echo(f"Wrote {out}", err=True)

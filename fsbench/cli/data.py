@@ -1,14 +1,18 @@
 """fsbench data."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from fsbench.data.catalogue import CATALOGUE
+from fsbench.data.dataset import Dataset
+from fsbench.data.description import description
 from fsbench.data.source import Source
 from fsbench.errors import DataError
-from fsbench.names import resolve_all
+from fsbench.names import resolve, resolve_all
+from fsbench.suite.locate import shipped_suites
 
 app = typer.Typer(help="Download, verify and describe datasets.", no_args_is_help=True)
 Names = Annotated[list[str] | None, typer.Argument(help="Built-in datasets. [default: all]")]
@@ -33,16 +37,35 @@ def verify(names: Names = None) -> None:
         raise typer.Exit(1)
 
 
+@app.command()
+def describe(
+    target: Annotated[str, typer.Argument(metavar="SUITE_OR_NAME", help="A suite or a dataset.")],
+) -> None:
+    """Print counts, class sizes, the split, what was dropped, and the largest way and shot."""
+    from fsbench.suite.sources import suite_sources
+
+    if not Path(target).suffix and not Path(target).is_file():
+        target = resolve(target, [*CATALOGUE, *shipped_suites()], "dataset or suite")
+    sources = [CATALOGUE[target]] if target in CATALOGUE else suite_sources(target).values()
+    _load_each(sources, description)
+
+
 def _sources(names: list[str] | None) -> list[Source]:
     real = [name for name, source in CATALOGUE.items() if source.files]
     return [CATALOGUE[name] for name in resolve_all(names or real, CATALOGUE, "dataset")]
 
 
-def _load_each(sources: Iterable[Source]) -> None:
+def _verdict(source: Source, dataset: Dataset) -> str:
+    return f"{source.name}: ok, {dataset.counts}"
+
+
+def _load_each(
+    sources: Iterable[Source], tell: Callable[[Source, Dataset], str] = _verdict
+) -> None:
     failed = False
     for source in sources:
         try:
-            typer.echo(f"{source.name}: ok, {source.load().counts}")
+            typer.echo(tell(source, source.load()))
         except DataError as error:
             typer.echo(error, err=True)
             failed = True

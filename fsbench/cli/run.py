@@ -10,7 +10,7 @@ from fsbench.cli.common import Database
 from fsbench.report.layout import Request
 from fsbench.report.render.text import render_text
 from fsbench.report.tables.catalogue import NoResults, suite_table
-from fsbench.store.connection import database_path
+from fsbench.store.connection import Unavailable, database_path
 from fsbench.store.database import reading
 
 Names = list[str] | None
@@ -61,10 +61,8 @@ def run(
         except KeyboardInterrupt:
             typer.echo("Interrupted. Finished runs are kept; the same command resumes.", err=True)
             raise
-        advice = " `fsbench status` shows each failure." * bool(tally.failed)
-        lacking = f" No data for {', '.join(tally.lacking)}." * bool(tally.lacking)
-        typer.echo(f"{loaded.name}: {tally}.{advice}{lacking}\n", err=True)
+        typer.echo(f"{loaded.name}: {tally}\n", err=True)
         if invocation.plan.runs:
-            with suppress(NoResults), reading(database) as connection:
+            with suppress(NoResults, Unavailable), reading(database) as connection:
                 typer.echo(render_text(suite_table(connection, loaded.name, Request())))
     raise typer.Exit(1 if tally.failed or tally.lacking else 0)

@@ -1,6 +1,7 @@
 """fsbench sql."""
 
 import json
+from decimal import Decimal
 from enum import StrEnum
 from typing import Annotated
 
@@ -11,7 +12,7 @@ from typer import Argument, Option
 from fsbench.cli.common import Database
 from fsbench.report.render.csv import csv_text
 from fsbench.store.connection import database_path
-from fsbench.store.query import describe_schema, run_query
+from fsbench.store.query import describe_schema, queried
 
 
 class RowFormat(StrEnum):
@@ -31,13 +32,18 @@ def sql(
             columns = tabulate(relation.columns, tablefmt="plain", maxcolwidths=[None, None, 46])
             typer.echo(f"{relation.name}: {relation.comment}\n\n{columns}\n")
         return
-    names, rows = run_query(database_path(db), query)
+    with queried(database_path(db), query) as cursor:
+        names, rows = [name for name, *_ in cursor.description], cursor.fetchall()
     if format == RowFormat.csv:
         typer.echo(csv_text(names, rows))
     elif format == RowFormat.json:
         records = [dict(zip(names, row, strict=True)) for row in rows]
-        typer.echo(json.dumps(records, indent=2, default=str, ensure_ascii=False))
+        typer.echo(json.dumps(records, indent=2, default=_as_json, ensure_ascii=False))
     else:
         # Text such as an id of digits must not be reformatted as a number.
         texts = [i for i in range(len(names)) if any(isinstance(row[i], str) for row in rows)]
         typer.echo(tabulate(rows, names, disable_numparse=texts or False))
+
+
+def _as_json(value: object) -> float | str:
+    return float(value) if isinstance(value, Decimal) else str(value)

@@ -9,9 +9,10 @@ import numpy as np
 from fsbench.data.dataset import Counts, Dataset, Split
 from fsbench.data.download import RemoteFile
 from fsbench.data.generated import generate_graphs, generate_nodes
-from fsbench.data.graphs import Graph, canonical
+from fsbench.data.graphs import canonical
+from fsbench.data.readers.common import reading
 from fsbench.data.readers.gin_text import read_gin_text
-from fsbench.data.readers.gpn import Nodes, assemble, read_network, read_nodes
+from fsbench.data.readers.gpn import Nodes, assemble, read_gpn, read_network, read_nodes
 from fsbench.data.readers.npz import read_npz
 from fsbench.data.source import Source
 
@@ -43,12 +44,6 @@ def _build_graphs(path: Path, *, test: tuple[int, ...]) -> Dataset:
     return Dataset(graphs, labels, Split.of(np.setdiff1d(labels, test), (), test))
 
 
-def _build_gpn(network: Path, train: Path, test: Path, *, holdout: int) -> Dataset:
-    parts = read_nodes(train), read_nodes(test)
-    split = Split.of(np.unique(parts[0].labels), (), np.unique(parts[1].labels), holdout)
-    return Dataset(*assemble(read_network(network), parts), split)
-
-
 def _build_edges(network: Path) -> Dataset:
     no_nodes = Nodes(np.empty(0, int), canonical(np.empty((0, 0))), np.empty(0, int))
     return Dataset(*assemble(read_network(network), [no_nodes]), Split((), (), ()))
@@ -56,13 +51,14 @@ def _build_edges(network: Path) -> Dataset:
 
 def _build_induced(network: Path, nodes: Path, *, split: Split) -> Dataset:
     pairs, part = read_network(network), read_nodes(nodes)
-    return Dataset(*assemble(pairs[np.isin(pairs, part.ids).all(axis=1)], [part]), split)
+    with reading(nodes, "a graph's nodes"):
+        return Dataset(*assemble(pairs[np.isin(pairs, part.ids).all(axis=1)], [part]), split)
 
 
 def _build_binary_npz(path: Path, *, split: Split) -> Dataset:
     graph, labels = read_npz(path)
     # As PyTorch Geometric, and so TEG, reads these two datasets.
-    return Dataset(Graph(graph.adjacency, canonical(graph.features > 0)), labels, split)
+    return Dataset(replace(graph, features=canonical(graph.features > 0)), labels, split)
 
 
 def _graphs(name: str, title: str, stem: str, counts: Counts, test: tuple[int, ...]) -> Source:
@@ -90,7 +86,7 @@ def _gpn(name: str, title: str, stem: str, counts: Counts, holdout: int) -> Sour
     return replace(
         edges_only,
         files=_gpn_files(stem, "network", "train.mat", "test.mat"),
-        build=partial(_build_gpn, holdout=holdout),
+        build=partial(read_gpn, holdout=holdout),
         expected=counts,
         edges_only=edges_only,
     )

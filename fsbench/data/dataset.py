@@ -1,6 +1,6 @@
 """A dataset: inputs, labels, and the division of its classes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -46,6 +46,7 @@ class Dataset:
     inputs: Graph | GraphSet
     labels: np.ndarray  # [examples], a class id or UNLABELLED
     split: Split
+    class_names: tuple[str, ...] = ()  # by class id, if the ids are not the source's own labels
 
     @property
     def task(self) -> Task:
@@ -60,7 +61,21 @@ class Dataset:
         return {label: examples for label, examples in groups if label != UNLABELLED}
 
     def class_name(self, label: int) -> str:
-        return str(label)
+        return self.class_names[label] if self.class_names else str(label)
+
+    @property
+    def notes(self) -> list[str]:
+        """What was dropped, merged or supplied, and what goes unused."""
+        notes, split = list(self.inputs.notes), self.split
+        if unlabelled := (self.labels == UNLABELLED).sum():
+            notes.append(f"{self.task.capitalize()}s without a label: {unlabelled:,}.")
+        if unused := sorted(self.members.keys() - {*split.train, *split.validation, *split.test}):
+            notes.append(f"Classes that the split leaves unused: {self.name_classes(unused)}.")
+        return notes
+
+    def name_classes(self, labels: Sequence[int], most: int = 20) -> str:
+        more = f" and {len(labels) - most:,} more" if len(labels) > most else ""
+        return ", ".join(map(self.class_name, labels[:most])) + more
 
     @property
     def counts(self) -> Counts:
@@ -71,4 +86,4 @@ class Dataset:
 
     @cached_property
     def fingerprint(self) -> str:
-        return digest(self.inputs.fingerprint, self.labels, vars(self.split))
+        return digest(self.inputs.fingerprint, self.labels, vars(self.split), self.class_names)

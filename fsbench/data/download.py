@@ -36,6 +36,10 @@ class RemoteFile:
             raise DataError(f"{self.path} cannot be read: {error.strerror}.") from error
 
 
+def offline() -> bool:
+    return os.environ.get("FSBENCH_OFFLINE", "") not in ("", "0")
+
+
 def fetch(dataset: str, files: Sequence[RemoteFile]) -> None:
     """Download the files that are not on disk. One that is there is never overwritten."""
     try:
@@ -50,7 +54,7 @@ def fetch(dataset: str, files: Sequence[RemoteFile]) -> None:
 
 
 def _download(file: RemoteFile) -> None:
-    if os.environ.get("FSBENCH_OFFLINE", "") not in ("", "0"):
+    if offline():
         raise DataError("FSBENCH_OFFLINE forbids downloads")
     pooch.get_logger().setLevel(logging.WARNING)
     downloader = pooch.HTTPDownloader(progressbar=True, chunk_size=1 << 16, timeout=20)

@@ -6,7 +6,10 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
+from fsbench.data.limits import check_limits
 from fsbench.hashing import digest
+
+DEFAULT_FEATURES = 8192
 
 
 def undirected(sources: np.ndarray, targets: np.ndarray, nodes: int) -> sparse.csr_array:
@@ -25,6 +28,24 @@ def canonical(matrix: sparse.sparray | np.ndarray) -> sparse.csr_array:
     return result
 
 
+def _checked_edges(
+    sources: np.ndarray, targets: np.ndarray, nodes: int
+) -> tuple[sparse.csr_array, tuple[str, ...]]:
+    """The adjacency, and notes on what it leaves out."""
+    check_limits(nodes=nodes, edges=len(sources))
+    adjacency, loops = undirected(sources, targets, nodes), int((sources == targets).sum())
+    merged = len(sources) - loops - adjacency.nnz // 2
+    notes = {"Self-loops dropped": loops, "Repeated or reversed edges merged": merged}
+    return adjacency, tuple(f"{what}: {count:,}." for what, count in notes.items() if count)
+
+
+def _check_finite(features: sparse.csr_array) -> None:
+    if (wrong := ~np.isfinite(features.data)).any():
+        first = wrong.argmax()
+        row = np.searchsorted(features.indptr, first, side="right") - 1
+        raise ValueError(f"the features of node {row}, counted from 0, hold {features.data[first]}")
+
+
 def _parts(matrix: sparse.csr_array) -> tuple[object, ...]:
     return int(matrix.shape[1]), matrix.indptr, matrix.indices, matrix.data
 
@@ -35,6 +56,27 @@ class Graph:
 
     adjacency: sparse.csr_array  # [nodes, nodes], from `undirected`
     features: sparse.csr_array  # [nodes, features], from `canonical`
+    notes: tuple[str, ...] = ()  # what reading it dropped, merged or supplied
+
+    @classmethod
+    def from_edges(
+        cls, sources: np.ndarray, targets: np.ndarray, features: sparse.sparray | np.ndarray
+    ) -> "Graph":
+        nodes, feature_count = features.shape
+        check_limits(features=feature_count)
+        adjacency, notes = _checked_edges(sources, targets, nodes)
+        _check_finite(features := canonical(features))
+        return cls(adjacency, features, notes)
+
+    def with_default_features(self) -> "Graph":
+        """Without features, a node gets its neighbours and itself, folded to a fixed width."""
+        if self.feature_count:
+            return self
+        rows, columns = (self.adjacency + sparse.eye_array(len(self))).nonzero()
+        shape = len(self), min(len(self), DEFAULT_FEATURES)
+        counts = sparse.coo_array((np.ones(len(rows)), (rows, columns % DEFAULT_FEATURES)), shape)
+        note = "There are no features, so each node is described by its neighbours and itself."
+        return Graph(self.adjacency, canonical(counts), (*self.notes, note))
 
     def __len__(self) -> int:
         return int(self.adjacency.shape[0])
@@ -60,6 +102,21 @@ class GraphSet:
     offsets: np.ndarray  # [graphs + 1]: graph g has the nodes offsets[g] to offsets[g + 1] - 1
     tags: np.ndarray  # [nodes], an integer type per node; all 0 if the source has none
     attributes: np.ndarray  # [nodes, attributes], float32; no columns if the source has none
+    notes: tuple[str, ...] = ()  # what reading it dropped or merged
+
+    @classmethod
+    def from_edges(
+        cls,
+        sources: np.ndarray,
+        targets: np.ndarray,
+        offsets: np.ndarray,
+        tags: np.ndarray,
+        attributes: np.ndarray,
+    ) -> "GraphSet":
+        check_limits(features=attributes.shape[1])
+        adjacency, notes = _checked_edges(sources, targets, int(offsets[-1]))
+        _check_finite(canonical(attributes))
+        return cls(adjacency, offsets, tags, attributes.astype(np.float32), notes)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1

@@ -21,6 +21,7 @@ class Source:
     files: tuple[RemoteFile, ...] = ()
     expected: Counts | None = None
     generated: bool = False
+    own: bool = False  # whether a suite's [data] table defines it
     edges_only: "Source | None" = None  # the same graph from fewer files, without its features
 
     @property
@@ -40,7 +41,7 @@ class Source:
         advice = f"Replace {altered}, or delete it so that it is downloaded again."
         try:
             dataset = self.build(*paths)
-        except (UserError, ValueError) as error:
+        except UserError as error:
             raise DataError(f"{self.name} is damaged. {error} {advice}") from error
         if dataset.counts != self.expected:
             raise DataError(

@@ -1,7 +1,9 @@
 """The interface between a method and the harness."""
 
+import copy
 import random
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -35,6 +37,8 @@ class Method(nn.Module, ABC):
     uses_labels: ClassVar[bool] = True  # whether it trains on the training classes' labels
 
     Params: ClassVar[type[Parameters]] = Parameters
+    # For the contract checks, which train briefly, if the defaults are too slow for them.
+    check_params: ClassVar[Mapping[str, object]] = {}
 
     def __init__(self, params: Parameters, device: torch.device = CPU) -> None:
         super().__init__()
@@ -61,9 +65,11 @@ class Method(nn.Module, ABC):
         torch.manual_seed(seed)
         method = cls(params, device)
         training = trial.training(method.evaluate, getattr(params, "train_query", None), device)
-        method.fit(trial.dataset.inputs, training)
+        # A copy, so that a method which edits its inputs cannot affect a later run.
+        method.fit(copy.deepcopy(trial.dataset.inputs), training)
         return method
 
+    @torch.no_grad()
     def evaluate(self, episodes: Episodes) -> Tensor:
         """`predict` in evaluation mode, leaving the mode as it was."""
         modes = {module: module.training for module in self.modules()}

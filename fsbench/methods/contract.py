@@ -40,7 +40,7 @@ class Subject:
     """A method under test, trained briefly on an easy generated dataset."""
 
     def __init__(self, method: type[Method], params: Parameters | None = None) -> None:
-        params = params or method.Params()
+        params = params or method.Params(**method.check_params)
         if getattr(params, "steps", 0) > MOST_STEPS:
             params = params.model_copy(update={"steps": MOST_STEPS})
         self.method, self.params = method, params

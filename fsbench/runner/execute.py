@@ -1,6 +1,5 @@
 """Executing one run, in a worker. Whatever happens, the result is rows to store."""
 
-import logging
 import math
 import time
 import traceback
@@ -70,11 +69,9 @@ def _perform(run: Run, device: torch.device) -> tuple[dict[str, Any], Batch]:
         "test_seconds": tested - trained,
         "episodes_hash": trial.test_episodes.hash,
     }
+    episodes = [{"run_id": run.id, **row} for row in episode_rows(trial, outcome)]
     measured = _measure(run, Subject(params, dataset, run.seed, model, training))
-    return results, {
-        "episodes": episode_rows(run, dataset, trial.test_episodes, outcome),
-        **measured,
-    }
+    return results, {"episodes": episodes, **measured}
 
 
 def _measure(run: Run, subject: Subject) -> Batch:
@@ -88,8 +85,6 @@ def _load(source: Source, fingerprint: str) -> Dataset:
     """Runs come dataset by dataset, so a worker keeps the last one alone."""
     if fingerprint not in _datasets:
         _datasets.clear()
-        # The command has given this dataset's warnings already.
-        logging.getLogger("fsbench.data").setLevel(logging.ERROR)
         dataset = source.load()
         if dataset.fingerprint != fingerprint:
             raise UserError(f"This worker's copy of {source.name} differs from the command's.")

@@ -50,7 +50,9 @@ class Tally:
     def __str__(self) -> str:
         return (
             f"{self.done} done, {self.already_done} already done, "
-            f"{self.skipped} skipped, {self.failed} failed"
+            f"{self.skipped} skipped, {self.failed} failed."
+            + " `fsbench status` shows each failure." * bool(self.failed)
+            + f" No data for {', '.join(self.lacking)}." * bool(self.lacking)
         )
 
 

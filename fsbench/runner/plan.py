@@ -43,6 +43,9 @@ def make_plan(suite: Suite) -> Plan:
             log.warning(error)
             plan.lacking.append(source.name)
             continue
+        if source.own:
+            for note in dataset.notes:
+                log.warning(f"{source.name}: {note}")
         plan.invocation["datasets"].append(dataset_row(source, dataset) | {"loaded_at": invoked_at})
         _add_dataset(plan, suite, rows[source.name], source, dataset)
     if plan.lacking:
@@ -121,5 +124,5 @@ def _warn_of_small_classes(source: Source, dataset: Dataset, setting: Setting) -
     if small := sorted(set(classes) - set(large_enough(dataset, classes, setting))):
         log.warning(
             f"{source.name}: classes with fewer than {setting.per_class} examples are left out of "
-            f"{setting.shot}-shot episodes: {', '.join(map(dataset.class_name, small))}."
+            f"{setting.shot}-shot episodes: {dataset.name_classes(small)}."
         )

@@ -2,10 +2,10 @@
 
 import os
 import time
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import duckdb
 from duckdb import DuckDBPyConnection
@@ -60,16 +60,15 @@ def in_memory() -> DuckDBPyConnection:
 
 def create(path: Path) -> None:
     """Build the database aside, so that no interruption or rival leaves half of one."""
-    draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
-    try:
-        with opened(draft, read_only=False) as connection:
-            migrate(connection, path)
-        # A link never replaces a file. Where there are no links, opening `path` creates it.
-        with suppress(OSError):
-            path.hardlink_to(draft)
-    finally:
-        with suppress(OSError):
-            draft.unlink()
+    # Where there are no links, opening `path` creates it in place, or says why it cannot.
+    with suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=".", dir=path.parent) as folder:
+            draft = Path(folder) / path.name
+            with opened(draft, read_only=False) as connection:
+                migrate(connection, path)
+                connection.execute("CHECKPOINT")
+            path.hardlink_to(draft)  # unlike a rename, it never replaces a file
 
 
 def _is_lock(error: duckdb.Error) -> bool:
@@ -84,7 +83,14 @@ def _explained(path: Path) -> Iterator[None]:
     except duckdb.Error as error:
         if _is_lock(error):
             raise Unavailable(f"Another program has {path} open.") from error
-        signs = "Permission denied", "Read-only", "No space left", "too large", "quota exceeded"
+        signs = (
+            "Permission denied",
+            "Read-only",
+            "No space left",
+            "too large",
+            "quota exceeded",
+            "Cannot open",
+        )
         if any(sign in str(error) for sign in signs):
             raise Unavailable(f"{path} cannot be written: {error}") from error
         if isinstance(error, duckdb.IOException | duckdb.SerializationException):

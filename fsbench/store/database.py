@@ -21,7 +21,6 @@ FILES_PER_TRANSACTION = 200
 def writing(database: Path, wait: float = PATIENCE_SECONDS) -> Iterator[DuckDBPyConnection]:
     """A connection to the database, migrated and with its spool taken in."""
     if not database.exists():
-        database.parent.mkdir(parents=True, exist_ok=True)
         create(database)
     with opened(database, read_only=False, wait=wait) as connection:
         migrate(connection, database)

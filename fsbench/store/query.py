@@ -1,6 +1,8 @@
 """Users' SQL, and the schema that they write it against."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -26,8 +28,9 @@ def fetch_dicts(connection: DuckDBPyConnection, sql: str, *values: Any) -> list[
     return [dict(zip(names, row, strict=True)) for row in cursor.fetchall()]
 
 
-def run_query(database: Path, sql: str) -> tuple[list[str], list[tuple[Any, ...]]]:
-    """The column names and rows of a query that only reads."""
+@contextmanager
+def queried(database: Path, sql: str) -> Iterator[DuckDBPyConnection]:
+    """The cursor of a query that only reads."""
     with reading(database) as connection:
         # A read-only connection could still write files, or read them.
         connection.execute("SET enable_external_access = false; SET lock_configuration = true")
@@ -38,8 +41,7 @@ def run_query(database: Path, sql: str) -> tuple[list[str], list[tuple[Any, ...]
                 raise UserError("`fsbench sql` only reads. Give a query such as SELECT.")
             if not statements:
                 raise UserError("The query is empty.")
-            cursor = connection.execute(sql)
-            return [name for name, *_ in cursor.description], cursor.fetchall()
+            yield connection.execute(sql)
         except duckdb.Error as error:
             advice = "`fsbench sql` with no query describes the tables."
             raise UserError(f"{str(error).strip()}\n{advice}") from error

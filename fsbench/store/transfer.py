@@ -75,7 +75,7 @@ def _stage(connection: DuckDBPyConnection, folder: Path) -> None:
         [(version,)] = connection.execute(f"FROM {file('schema_version')}").fetchall()
         refuse_newer(version, folder)
         for table in TABLES:
-            connection.execute(f"CREATE TEMP TABLE new_{table} AS FROM {table} LIMIT 0")
+            connection.execute(f"CREATE OR REPLACE TEMP TABLE new_{table} AS FROM {table} LIMIT 0")
             connection.execute(f"INSERT INTO new_{table} BY NAME FROM {file(table)}")
     except duckdb.Error as error:
         raise UserError(f"{folder} is damaged, and nothing of it was imported: {error}") from error

@@ -77,16 +77,6 @@ def expand_runs(suite: Suite, row: Row, source: Source, dataset: Dataset) -> Ite
     defaults = type(row.params)().model_dump(mode="json")
     changed = {key: value for key, value in params.items() if value != defaults[key]}
     method, measures = row.entry.method, suite.measures(row.entry)
-    for setting, seed in itertools.product(_settings(suite, dataset), suite.seeds):
+    settings = [None] if suite.edges_only else suite.file.settings(len(dataset.split.test))
+    for setting, seed in itertools.product(settings, suite.seeds):
         yield Run(method, params, changed, source, dataset.fingerprint, setting, seed, measures)
-
-
-def _settings(suite: Suite, dataset: Dataset) -> list[Setting | None]:
-    if suite.edges_only:
-        return [None]
-    file = suite.file
-    ways = file.ways or [len(dataset.split.test)]
-    return [
-        Setting(way, shot, file.query, file.episodes, classes, labels, file.holdout)
-        for way, shot, (classes, labels) in itertools.product(ways, file.shots, file.availability)
-    ]

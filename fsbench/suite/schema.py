@@ -1,9 +1,12 @@
 """The keys of a suite file. docs/suites.md describes them."""
 
+import itertools
 from collections.abc import Sequence
 from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator
+
+from fsbench.protocol.setting import Setting
 
 T = TypeVar("T")
 
@@ -57,3 +60,10 @@ class SuiteFile(BaseModel):
     params: Tables = {}
     variants: Tables = {}
     data: Tables = {}
+
+    def settings(self, default_way: int = 2) -> list[Setting]:
+        grid = itertools.product(self.ways or [default_way], self.shots, self.availability)
+        return [
+            Setting(way, shot, self.query, self.episodes, classes, labels, self.holdout)
+            for way, shot, (classes, labels) in grid
+        ]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from fsbench.data.catalogue import CATALOGUE
+from fsbench.data.own.sources import source_makers
 from fsbench.data.source import Source
 from fsbench.errors import UserError
 from fsbench.methods.measures.registry import MEASURES
@@ -69,7 +69,7 @@ def load_suite(
     table = read_toml(path)
     with located(path.name):
         file = validated(SuiteFile, table)
-        sources = CATALOGUE
+        sources = source_makers(file.data, path)
         registered = available_methods([path.parent / plugin for plugin in file.plugins])
         entries = build_entries(file, registered, sources, assignments)
         file.datasets = resolve_all(file.datasets, sources, "dataset")
@@ -79,7 +79,7 @@ def load_suite(
         path.stem,
         file,
         [entries[name] for name in resolve_all(methods or file.methods, entries, "method")],
-        [sources[name] for name in resolve_all(datasets or file.datasets, sources, "dataset")],
+        [sources[name]() for name in resolve_all(datasets or file.datasets, sources, "dataset")],
         file.seeds if seeds is None else range(seeds),
     )
     with located(path.name):

@@ -4,12 +4,14 @@ The number of graphs; for each graph a line `nodes label`; for each node a line
 `tag degree neighbour... attribute...`, with neighbours numbered from 0 within the graph.
 """
 
+from array import array
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
-from fsbench.data.graphs import GraphSet, undirected
+from fsbench.data.graphs import GraphSet
+from fsbench.data.limits import check_limits
 from fsbench.data.readers.common import reading
 
 
@@ -34,12 +36,14 @@ def read_gin_text(path: Path) -> tuple[GraphSet, np.ndarray]:
 
 
 def _parse(rows: Iterator[list[str]]) -> tuple[GraphSet, np.ndarray]:
-    offsets, labels, tags, degrees = [0], [], [], []
-    targets: list[int] = []
-    attributes: list[list[float]] = []
+    offsets, labels = [0], []
+    tags, degrees, targets, attributes = array("q"), array("q"), array("q"), array("f")
+    width = None
     (graph_count,) = map(int, next(rows))
+    check_limits(nodes=graph_count)
     for _ in range(graph_count):
         size, label = map(int, next(rows))
+        check_limits(nodes=offsets[-1] + size)
         if size < 1 or label < 0:
             raise ValueError("a graph needs at least one node, and a label from 0 up")
         for _ in range(size):
@@ -48,17 +52,23 @@ def _parse(rows: Iterator[list[str]]) -> tuple[GraphSet, np.ndarray]:
             neighbours = [int(field) for field in rest[:degree]]
             if len(neighbours) != degree or not all(0 <= node < size for node in neighbours):
                 raise ValueError(f"expected {degree} neighbours, each from 0 to {size - 1}")
+            if width is None:
+                width = len(rest) - degree
+            if len(rest) - degree != width:
+                raise ValueError(f"expected {width} attributes, as on the first node")
             tags.append(int(tag))
             degrees.append(degree)
             targets.extend(offsets[-1] + node for node in neighbours)
-            attributes.append([float(field) for field in rest[degree:]])
-            if len(attributes[-1]) != len(attributes[0]):
-                raise ValueError(f"expected {len(attributes[0])} attributes, as on the first node")
+            attributes.extend(map(float, rest[degree:]))
         offsets.append(offsets[-1] + size)
         labels.append(label)
-    if next(rows, None):
-        raise ValueError(f"there is more than the {graph_count} graphs that the first line states")
-    sources = np.repeat(np.arange(len(tags)), degrees)
-    adjacency = undirected(sources, np.array(targets, np.int64), len(tags))
-    graphs = GraphSet(adjacency, np.array(offsets), np.array(tags), np.array(attributes, "f4"))
+    if next(rows, None) or not labels:
+        raise ValueError(f"it does not hold the {graph_count} graphs that its first line states")
+    graphs = GraphSet.from_edges(
+        np.repeat(np.arange(len(tags)), degrees),
+        np.array(targets),
+        np.array(offsets),
+        np.array(tags),
+        np.array(attributes).reshape(len(tags), width or 0),
+    )
     return graphs, np.array(labels)

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import io, sparse
 
-from fsbench.data.dataset import UNLABELLED
-from fsbench.data.graphs import Graph, canonical, undirected
+from fsbench.data.dataset import UNLABELLED, Dataset, Split
+from fsbench.data.graphs import Graph, canonical
+from fsbench.data.limits import check_limits
 from fsbench.data.readers.common import reading, whole_numbers
 
 
@@ -16,6 +17,16 @@ class Nodes(NamedTuple):
     ids: np.ndarray
     features: sparse.csr_array
     labels: np.ndarray
+
+
+def read_gpn(network: Path, train: Path, test: Path, *, holdout: int = 0) -> Dataset:
+    """The test file's classes are the test classes."""
+    pairs, parts = read_network(network), (read_nodes(train), read_nodes(test))
+    with reading(f"{train} with {test.name}", "one graph"):
+        if len(shared := np.intersect1d(parts[0].labels, parts[1].labels)):
+            raise ValueError(f"class {shared[0]} is in both")
+        split = Split.of(np.unique(parts[0].labels), (), np.unique(parts[1].labels), holdout)
+        return Dataset(*assemble(pairs, parts), split)
 
 
 def read_network(path: Path) -> np.ndarray:
@@ -27,6 +38,9 @@ def read_network(path: Path) -> np.ndarray:
 
 def read_nodes(path: Path) -> Nodes:
     with reading(path, "a MATLAB file with Index, Attributes and Label"):
+        for name, shape, _ in io.whosmat(path):
+            if name == "Attributes":
+                check_limits(nodes=shape[0], features=shape[1])
         content = io.loadmat(path, variable_names=["Index", "Attributes", "Label"], spmatrix=False)
         nodes = Nodes(
             whole_numbers(content["Index"], "Index"),
@@ -52,4 +66,4 @@ def assemble(pairs: np.ndarray, parts: Sequence[Nodes]) -> tuple[Graph, np.ndarr
         (stacked.data, (rows[stacked.row], stacked.col)), (len(ids), stacked.shape[1])
     )
     sources, targets = np.searchsorted(ids, pairs.T)
-    return Graph(undirected(sources, targets, len(ids)), canonical(features)), labels
+    return Graph.from_edges(sources, targets, features), labels

@@ -18,7 +18,7 @@ PER_CLASS = """
     SELECT group_id, class, 100 * avg(share) FROM (
         SELECT group_id, unnest(classes) AS class, unnest(class_correct) / query AS share
         FROM results WHERE group_id IN ?
-    ) GROUP BY ALL ORDER BY try_cast(class AS DOUBLE), class
+    ) GROUP BY group_id, class ORDER BY try_cast(class AS DOUBLE), class
 """
 MOST_NAMED_CLASSES = 15
 

@@ -1,0 +1,1 @@
+"""Users' own datasets, as a suite's [data] tables describe them."""

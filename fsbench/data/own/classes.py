@@ -1,0 +1,76 @@
+"""From a user's labels to class ids, and from a suite's `split` to a division of them."""
+
+import unicodedata
+from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fsbench.data.dataset import UNLABELLED, Split
+from fsbench.data.readers.common import natural_order
+from fsbench.errors import UserError
+from fsbench.validation import respelled
+
+ROLES = "train", "validation", "test"
+
+
+def number_classes(labels: np.ndarray) -> tuple[np.ndarray, tuple[str, ...]]:
+    """Each example's class id, and the classes' names."""
+    if labels.dtype.kind == "i":
+        labels = np.where(labels == UNLABELLED, "", labels.astype(str))
+    names = pd.unique(labels[labels != ""])
+    names = names[natural_order(names)]
+    return pd.Index(names).get_indexer(labels), tuple(names.tolist())
+
+
+def make_split(table: Mapping[str, Any] | None, names: Sequence[str]) -> Split:
+    """Listed classes are set aside, and counts are drawn from the rest with a fixed seed."""
+    if table is None:
+        test = max(len(names) // 4, 2)
+        validation = test if len(names) >= 8 else 0
+        table = {
+            "train": max(len(names) - test - validation, 2),
+            "validation": validation,
+            "test": test,
+        }
+    wanted = {"validation": 0, **respelled(table, dict.fromkeys(ROLES), "key of `split`")}
+    ids = {name: label for label, name in enumerate(names)}
+    roles: dict[int, str] = {}
+    for role in ROLES:
+        value = wanted.get(role)
+        if not (isinstance(value, list) or (type(value) is int and value >= 0)):
+            raise UserError(f"`split.{role}` must be a count of classes, or a list of labels.")
+        for name in value if isinstance(value, list) else []:
+            if roles.setdefault(label := _class_id(name, ids, role), role) != role:
+                raise UserError(
+                    f"`split` has the class '{name}' in both {roles[label]} and {role}."
+                )
+
+    rest = [
+        label for label in np.random.default_rng(0).permutation(len(names)) if label not in roles
+    ]
+    # Test classes come first, so that they stay the same when the other counts change.
+    counts = {role: wanted[role] for role in reversed(ROLES) if isinstance(wanted[role], int)}
+    if (needed := len(roles) + sum(counts.values())) > len(names):
+        raise UserError(f"`split` needs {needed} classes, and the data has {len(names)}.")
+    for role, count in counts.items():
+        roles |= dict.fromkeys(rest[:count], role)
+        del rest[:count]
+    train, validation_ids, test_ids = ([c for c in roles if roles[c] == role] for role in ROLES)
+    if min(len(train), len(test_ids)) < 2:
+        raise UserError("`split` needs at least 2 training classes and 2 test classes.")
+    return Split.of(train, validation_ids, test_ids)
+
+
+def _class_id(name: object, ids: Mapping[str, int], role: str) -> int:
+    text = unicodedata.normalize("NFC", str(name).strip())
+    # Letter case may tell two classes apart, and matters only then.
+    alike = (
+        [text] if text in ids else [other for other in ids if other.casefold() == text.casefold()]
+    )
+    if len(alike) != 1:
+        hint = "".join(f" Did you mean '{near}'?" for near in get_close_matches(text, ids, n=1))
+        raise UserError(f"`split.{role}` names '{name}', which is not a class of the data.{hint}")
+    return ids[alike[0]]

@@ -1,0 +1,96 @@
+"""TUDataset's layout, in a folder or a zip. A zip is read in place, and never unpacked."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from zipfile import ZipFile
+
+import numpy as np
+
+from fsbench.data.graphs import GraphSet
+from fsbench.data.limits import check_limits
+from fsbench.data.readers.common import check_unpacked_size, reading
+from fsbench.data.readers.tables import Table, read_rows
+
+Files = Mapping[str, Callable[[], bytes]]
+
+
+def read_tu(path: Path) -> tuple[GraphSet, np.ndarray]:
+    """The graphs and their labels, as text."""
+    with reading(path, "a TU dataset"):
+        if path.is_dir():
+            files = [file for pattern in ("*.txt", "*/*.txt") for file in path.glob(pattern)]
+            check_limits(bytes=sum(file.stat().st_size for file in files))
+            return _parse({str(file): file.read_bytes for file in files})
+        with ZipFile(path) as archive:
+            check_unpacked_size(archive)
+            return _parse(
+                {f"{path}/{name}": partial(archive.read, name) for name in archive.namelist()}
+            )
+
+
+def _parse(files: Files) -> tuple[GraphSet, np.ndarray]:
+    labels = _required(files, "graph_labels").text(0)
+    indicator = _required(files, "graph_indicator")
+    graph_of_node = _positions(indicator, 0, len(labels), "graph")
+    edges = _required(files, "A")
+    sources, targets = (_positions(edges, end, len(graph_of_node), "node") for end in (0, 1))
+    edges.refuse(graph_of_node[sources] != graph_of_node[targets], 1, "is in another graph")
+    sizes = np.bincount(graph_of_node, minlength=len(labels))
+    if not sizes.all():
+        raise ValueError(f"graph {sizes.argmin() + 1} has a label but no nodes")
+
+    tags, attributes = np.zeros(len(graph_of_node), int), np.empty((len(graph_of_node), 0))
+    if table := _per_node(files, "node_labels", len(tags)):
+        # Several columns make one tag.
+        tags = table.cells.groupby(list(table.cells), dropna=False).ngroup().to_numpy()
+    if table := _per_node(files, "node_attributes", len(tags)):
+        attributes = table.numbers(list(table.cells))
+
+    order = np.argsort(graph_of_node, kind="stable")
+    place, offsets = np.argsort(order), np.concatenate([[0], sizes.cumsum()])
+    graphs = GraphSet.from_edges(
+        place[sources], place[targets], offsets, tags[order], attributes[order]
+    )
+    unused = [part for part in ("edge_labels", "edge_attributes") if _find(files, part)]
+    notes = (*graphs.notes, *(f"The {part.replace('_', ' ')} are not used." for part in unused))
+    return replace(graphs, notes=notes), labels.to_numpy(str)
+
+
+def _find(files: Files, part: str) -> str | None:
+    found = [
+        name
+        for name in files
+        # macOS adds a hidden twin of each file to its zips.
+        if name.lower().endswith(f"_{part.lower()}.txt") and not Path(name).name.startswith(".")
+    ]
+    if len(found) > 1:
+        raise ValueError(f"it holds more than one dataset: {', '.join(found)}")
+    return found[0] if found else None
+
+
+def _table(files: Files, part: str) -> Table | None:
+    name = _find(files, part)
+    return read_rows(name, files[name]().decode("utf-8-sig"), ",") if name else None
+
+
+def _required(files: Files, part: str) -> Table:
+    if table := _table(files, part):
+        return table
+    raise ValueError(f"it has no file whose name ends in _{part}.txt")
+
+
+def _per_node(files: Files, part: str, nodes: int) -> Table | None:
+    table = _table(files, part)
+    if table and len(table.cells) != nodes:
+        raise ValueError(f"{table.name} has {len(table.cells):,} rows, for {nodes:,} nodes")
+    return table
+
+
+def _positions(table: Table, column: int, count: int, kind: str) -> np.ndarray:
+    """The files count from 1."""
+    numbers = table.numbers([column])[:, 0]
+    wrong = (numbers < 1) | (numbers > count) | (numbers % 1 != 0)
+    table.refuse(wrong, column, f"is not a {kind} from 1 to {count:,}")
+    return numbers.astype(np.int64) - 1

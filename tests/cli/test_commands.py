@@ -1,0 +1,48 @@
+import subprocess
+import sys
+
+import pytest
+
+from tests.support import made_up
+
+WITHOUT_TORCH = """
+import sys
+from fsbench.cli import app
+for command in [
+    "--help", "run --help", "status", "sql", "compare teg gpn", "report --published",
+    "report --format html", "list datasets", "list tables",
+]:
+    assert not app(command.split(), standalone_mode=False), command
+import fsbench
+assert len(fsbench.results()) == 4
+assert "torch" not in sys.modules
+"""
+
+
+def test_reading_results_never_imports_torch(cli, monkeypatch):
+    monkeypatch.setenv("FSBENCH_DATA", "nowhere")
+    made_up("s", "teg", [0.5, 0.6])
+    made_up("s", "gpn", [0.5, 0.7])
+    done = subprocess.run([sys.executable, "-c", WITHOUT_TORCH], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize(
+    ("kind", "words"),
+    [
+        ("methods", ["teg (node task, transductive)", "gamma=0.5", "KDD 2023"]),
+        ("Datasets", ["letter-high", "generated", "Data folder"]),
+        ("suites", ["quickstart", "diversity"]),
+        ("tables", ["--table 4 | diversity", "--figure gamma"]),
+    ],
+)
+def test_listings(cli, kind, words):
+    out = cli("list", kind).out
+    assert all(word in out for word in words)
+
+
+def test_the_environment_names_the_database(cli, monkeypatch, tmp_path):
+    made_up("elsewhere", "teg", [0.5], database=tmp_path / "x.duckdb")
+    assert "elsewhere" not in cli("status").out
+    monkeypatch.setenv("FSBENCH_DB", "x.duckdb")
+    assert "elsewhere" in cli("status").out

@@ -1,0 +1,67 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from fsbench.report.figures.catalogue import FIGURES
+from fsbench.report.results import Spread
+from fsbench.store.database import reading
+from tests.support import DATABASE, made_up
+
+pytestmark = pytest.mark.usefixtures("cli")
+
+
+def drawn(name):
+    with reading(DATABASE) as connection:
+        return FIGURES[name].draw(connection, FIGURES[name].suite, Spread.seeds)
+
+
+def points(panel):
+    return [bars.lines[0].get_xydata().astype(float).round(6).tolist() for bars in panel.containers]
+
+
+@pytest.fixture
+def diversity():
+    made_up("diversity", "$x^$", [0.7, 0.9], class_percent=50, label_percent=10)
+    made_up("diversity", "$x^$", [0.6, 0.6], class_percent=10, label_percent=1)
+
+
+def test_diversity_shows_accuracy_its_spread_and_its_decrease(diversity):
+    upper, lower = drawn("diversity").axes
+    assert points(upper) == [[[0, 80], [1, 60]]]
+    assert points(lower) == [[[0, 0], [1, 25]]]
+    bar = upper.containers[0].lines[2][0].get_segments()[0]
+    assert bar[:, 1] == pytest.approx([80 - 200**0.5, 80 + 200**0.5])
+
+
+@pytest.mark.parametrize(
+    ("name", "key"), [("gamma", "gamma"), ("ablation", "support_tasks"), ("queries", "train_query")]
+)
+def test_sweeps_are_drawn_in_order_of_their_parameter(name, key):
+    for value, accuracy in [(10, 0.5), (2, 0.7)]:
+        made_up(
+            FIGURES[name].suite, f"m ({key}={value})", [accuracy], entry="m", swept={key: value}
+        )
+    [panel] = drawn(name).axes
+    assert points(panel) == [[[2, 70], [10, 50]]]
+
+
+@pytest.mark.parametrize(
+    ("file", "start"), [("f.png", b"\x89PNG"), ("f.SVG", b"<?xml"), ("a/f.pdf", b"%PDF")]
+)
+def test_the_extension_chooses_the_format(cli, diversity, file, start):
+    assert cli("report", "--figure", "diversity", "--out", file).code == 0
+    assert Path(file).read_bytes().startswith(start)
+
+
+def test_the_page_holds_everything_and_needs_no_network(cli, diversity):
+    assert cli("report", "--format", "html", "--out", "report.html").code == 0
+    page = Path("report.html").read_text("utf-8")
+    for heading in (
+        "Table 4",
+        "Accuracy against availability",
+        "episodes, classes and cost",
+        "Versions and hashes",
+    ):
+        assert heading in page
+    assert set(re.findall(r'(?:src|href)="(\w+):', page)) == {"data"}

@@ -1,0 +1,95 @@
+"""Small suites, and made-up results for the tests of storing and reporting."""
+
+import json
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+
+import fsbench
+from fsbench.data.catalogue import CATALOGUE
+from fsbench.hashing import digest
+from fsbench.report.published import TITLES
+from fsbench.store import spool
+
+DATABASE = Path("results/fsbench.duckdb")
+REPOSITORY = Path(__file__).parents[1]
+_clock = count(1)
+
+
+def write_suite(name="small", extra="", **keys):
+    keys = {
+        "datasets": ["synthetic-nodes"],
+        "methods": ["propagate"],
+        "ways": [3],
+        "shots": [2],
+        "episodes": 5,
+        "seeds": 2,
+        **keys,
+    }
+    lines = [f"{key} = {json.dumps(value)}" for key, value in keys.items() if value is not None]
+    path = Path(f"{name}.toml")
+    path.write_text("\n".join([*lines, extra]), encoding="utf-8")
+    return path
+
+
+def rows(query, database=DATABASE):
+    return list(fsbench.results(database, query).itertuples(index=False, name=None))
+
+
+def contents(database=DATABASE, tables=("runs", "episodes", "suite_runs", "suite_cells", "suites")):
+    return {
+        name: fsbench.results(database, f"FROM {name} ORDER BY ALL").to_json(
+            date_format="iso", date_unit="us"
+        )
+        for name in tables
+    }
+
+
+def made_up(suite, label, accuracies, *, dataset="dblp", database=DATABASE, **columns):
+    """Store one cell. `accuracies` has, for each seed, a number or one per episode."""
+    time = f"2030-01-01T00:00:00.{next(_clock):06}"
+    shared = {
+        **{"way": 5, "shot": 5, "query": 5, "class_percent": 100, "label_percent": 100},
+        **{"holdout": 0, "control": False, "transductive": False, "uses_labels": True},
+        **{"method": label, "entry": label, "params": {}, "changed_params": {}, "swept": {}},
+        **{"dataset": dataset, "dataset_fingerprint": "f", "generated": False},
+        **columns,
+    }
+    link = {"suite": suite, "label": label, "group_id": digest(label, shared)}
+    source = CATALOGUE[dataset]
+    sizes = "graphs", "nodes", "edges", "features", "train_classes", "validation_classes"
+    about = {"title": source.title, "task": source.task, "test_classes": 5, "loaded_at": time}
+    place = [*TITLES, shared["entry"]].index(shared["entry"])
+    cell = {"title": TITLES.get(label, label), "entry_position": place, "sweep_position": 0}
+    cell |= {"dataset_position": list(CATALOGUE).index(dataset), "entry_listed": False}
+    # One time for all cells, as if one invocation had asked for them.
+    asked = {"invoked_at": "2030-01-01", "dataset_listed": False}
+    batch = {
+        "suites": [{"suite": suite, "description": "", "methods": [], "datasets": [], **asked}],
+        "datasets": [dict.fromkeys(sizes, 1) | about | shared],
+        "suite_cells": [cell | link | shared | asked],
+        **{table: [] for table in ("suite_runs", "runs", "episodes")},
+    }
+    for seed, values in enumerate(accuracies):
+        values = np.atleast_1d(values)
+        run = {"run_id": digest(link["group_id"], seed), "seed": seed, **link}
+        batch["suite_runs"].append(run)
+        batch["runs"].append(
+            {
+                **{"status": "done", "measures": [], "method_version": "1", "protocol_version": 1},
+                **{"finished_at": time, "train_seconds": 2, "test_seconds": 1},
+                **{"available_classes": 7, "available_labels": 70, "episodes_hash": f"h{seed}"},
+                "test_episodes": len(values),
+                "test_accuracy": values.mean(),
+                "test_accuracy_std": values.std(ddof=1) if len(values) > 1 else None,
+                **run,
+                **shared,
+            }
+        )
+        fixed = {"total": 100, "macro_f1": 0, "classes": ["a"], "class_correct": [1]}
+        batch["episodes"] += [
+            {**run, "episode": index, "accuracy": value, "correct": round(100 * value), **fixed}
+            for index, value in enumerate(values.tolist())
+        ]
+    spool.put(database, batch)
