@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import duckdb
-from duckdb import DuckDBPyConnection
+from duckdb import DuckDBPyConnection, StatementType
 
 from fsbench.errors import UserError
 from fsbench.store.database import reading
 from fsbench.store.schema import MIGRATIONS
 
-READING = {duckdb.StatementType.SELECT, duckdb.StatementType.EXPLAIN}
+# A PIVOT is a MULTI. The read-only transaction stops any of these that would write.
+READING = {StatementType.SELECT, StatementType.EXPLAIN, StatementType.MULTI}
 
 
 class Relation(NamedTuple):
@@ -34,10 +35,10 @@ def queried(database: Path, sql: str) -> Iterator[DuckDBPyConnection]:
     with reading(database) as connection:
         # A read-only connection could still write files, or read them.
         connection.execute("SET enable_external_access = false; SET lock_configuration = true")
+        connection.execute("BEGIN TRANSACTION READ ONLY")
         try:
             statements = connection.extract_statements(sql)
-            # A PIVOT is parsed as the creation of a temporary type, which has no text of its own.
-            if any(part.type not in READING and part.query for part in statements):
+            if any(part.type not in READING for part in statements):
                 raise UserError("`fsbench sql` only reads. Give a query such as SELECT.")
             if not statements:
                 raise UserError("The query is empty.")
