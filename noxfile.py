@@ -19,3 +19,9 @@ def types(session: nox.Session) -> None:
 @nox.session
 def tests(session: nox.Session) -> None:
     session.run("pytest", "--numprocesses=auto", "--maxprocesses=4", *session.posargs)
+
+
+@nox.session(default=False)
+def benchmark(session: nox.Session) -> None:
+    for name in session.posargs or ["nodes", "graphs", "harness", "loading"]:
+        session.run("python", "-m", f"benchmarks.{name}")

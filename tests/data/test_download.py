@@ -169,6 +169,6 @@ def test_anchors_are_counted_from_the_edge_list_alone(cli, mirror):
     code, out, _ = cli("run", "teg-anchors", "--dataset", "dblp")
     assert code == 0
     # Each of 16 real anchors reaches itself and its one neighbour.
-    assert f"{16 * 98:,} ± 0" in out
+    assert f"{16 * 98:,}–{16 * 98:,}" in out
     assert "0.980" in cli("report", "--table", 5, "--published").out
     assert rows("SELECT count(*) FROM summary") == rows("SELECT count(*) FROM episodes") == [(0,)]

@@ -1,6 +1,6 @@
 """TEG's Table 5: zeros among the structural features, with virtual anchors and without."""
 
-from statistics import mean, stdev
+from statistics import median
 from typing import Any
 
 from duckdb import DuckDBPyConnection
@@ -33,8 +33,10 @@ def anchors_table(
             found = {kind: _record(kind, figures) for kind, figures in by_kind.items()}
             records += found.values()
             texts = [text for kind in KINDS for text in _texts(found.get(kind))]
+            ranges = [text for kind in KINDS for text in _range(found.get(kind))]
             name = measured[dataset][0].dataset_title
             rows.append(plain_row(name, f"{records[-1]['nodes']:,}", *texts))
+            rows += [plain_row("range", "", *ranges, minor=True)] * any(ranges)
         else:
             rows.append(plain_row(CATALOGUE[dataset].title, *[DASH] * len(COLUMNS)))
         if dataset in published:
@@ -45,7 +47,10 @@ def anchors_table(
     ]
     if records:
         seeds = counted(max(record["seeds"] for record in records), "seed")
-        notes.append(f"± is the sample standard deviation over draws of anchors, with n = {seeds}.")
+        notes.append(
+            f"Each count is the median over {seeds}, since a rare draw strands an anchor in a "
+            "small component and so adds a column of zeros."
+        )
     if published:
         notes.append("Published figures are single draws, from the slides of Kim et al., KDD 2023.")
     return Table(title, [Block(COLUMNS, [rows], "Dataset")], notes, records) if rows else None
@@ -58,9 +63,10 @@ def _record(kind: str, figures: list[Measured]) -> dict[str, Any]:
         "dataset": figures[0].dataset,
         "anchors": kind,
         "nodes": int(counts["nodes"][0]),
-        "zeros": mean(zeros),
-        "zeros_std": stdev(zeros) if len(zeros) > 1 else None,
-        "ratio": mean(zeros) / counts["entries"][0],
+        "zeros": median(zeros),
+        "fewest": min(zeros),
+        "most": max(zeros),
+        "ratio": median(zeros) / counts["entries"][0],
         "seeds": len(zeros),
     }
 
@@ -68,5 +74,10 @@ def _record(kind: str, figures: list[Measured]) -> dict[str, Any]:
 def _texts(record: dict[str, Any] | None) -> tuple[str, str]:
     if record is None:
         return DASH, DASH
-    spread = "" if record["zeros_std"] is None else f" ± {record['zeros_std']:,.0f}"
-    return f"{record['zeros']:,.0f}{spread}", f"{record['ratio']:.3f}"
+    return f"{record['zeros']:,.0f}", f"{record['ratio']:.3f}"
+
+
+def _range(record: dict[str, Any] | None) -> tuple[str, str]:
+    if record is None or record["seeds"] == 1:
+        return "", ""
+    return "{fewest:,.0f}–{most:,.0f}".format(**record), ""

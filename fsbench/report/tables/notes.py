@@ -58,6 +58,8 @@ def row_notes(results: Sequence[Result]) -> Iterator[str]:
         yield "§ Uses no training labels, so availability does not restrict it."
     if controls := dict.fromkeys(result.title for result in results if result.control):
         yield f"Controls: {', '.join(controls)}. {CONTROLS}"
+    if any(r.method == "meta-gnn" and "inner_steps" not in r.changed_params for r in results):
+        yield "With its released inner loop, Meta-GNN often validates best before any training."
     if any((r.method, r.column.dataset) == ("graph-stats", "triangles") for r in results):
         yield "On TRIANGLES the label is the triangle count, which Graph stats computes."
 
