@@ -58,6 +58,7 @@ SAVED = {
     "tabs": lambda text: text.replace(",", "\t"),
     "quoted decimal commas": lambda text: re.sub(r"(\d)\.(\d+)", r'"\1,\2"', text),
     "byte-order mark and Windows line ends": lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+    "true minus signs": lambda text: text.replace("-", "−"),
     "old Mac line ends": lambda text: text.replace("\n", "\r"),
     "upper-case header": header_changed(str.upper),
     "other headings": header_changed(
@@ -151,6 +152,11 @@ def test_nothing_is_dropped_in_silence(load):
             r"needs a header with the headings id and label",
         ),
         ({"nodes": "a\nb\n\nc\nd\n"}, r"row 4, column 1: 'c' follows an empty row"),
+        (
+            {"nodes": NODES + "Total,,1,5\n"},
+            r"row 7, column 'id': 'Total' looks like a row of totals",
+        ),
+        ({"nodes": "id;label;x;y\na;b;0,5;1.200\n"}, r"row 2: .* '1.200' could separate thousands"),
         ({"nodes": ""}, r"nodes.csv has no nodes"),
         ({"keys": 'split = {train = ["NA", "thé"], test = ["thé"]}'}, r"s.toml.*'thé' in both"),
         ({"keys": 'split = {train = 2, test = ["the"]}'}, r"`split.test` names 'the'.*mean 'thé'"),
@@ -163,6 +169,13 @@ def test_nothing_is_dropped_in_silence(load):
 def test_faults_are_refused_with_their_place(load, change, message):
     with pytest.raises(fsbench.UserError, match=message):
         load(**change)
+
+
+def test_a_column_of_text_can_be_ignored(load):
+    with_remarks = NODES.replace("\n", ",remarks\n")
+    assert load(with_remarks, keys='ignore = ["Remarks"]').fingerprint == load().fingerprint
+    with pytest.raises(fsbench.UserError, match="list it in `ignore`"):
+        load(with_remarks)
 
 
 def test_a_split_mixes_lists_and_counts(load):

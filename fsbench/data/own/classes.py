@@ -21,6 +21,8 @@ def number_classes(labels: np.ndarray) -> tuple[np.ndarray, tuple[str, ...]]:
     if labels.dtype.kind == "i":
         labels = np.where(labels == UNLABELLED, "", labels.astype(str))
     names = pd.unique(labels[labels != ""])
+    if not len(names):
+        raise UserError("Every label is empty.")
     names = names[natural_order(names)]
     return pd.Index(names).get_indexer(labels), tuple(names.tolist())
 

@@ -57,6 +57,7 @@ class Csv(Format):
     nodes: str | None = None
     edges: str | None = None
     encoding: str = "utf-8"
+    ignore: list[str] = []
 
     def read(self, folder: Path) -> Contents:
         path = self.location(folder)
@@ -67,7 +68,7 @@ class Csv(Format):
         nodes = path / self.nodes if self.nodes else _only(path, "nodes", r"^nodes\.", "node|label")
         patterns = r"^edges\.", "edge", r"\.(csv|tsv|txt)$"
         edges = path / self.edges if self.edges else _only(path, "edges", *patterns, but=nodes)
-        return Contents(*read_csv_graph(nodes, edges, self.encoding))
+        return Contents(*read_csv_graph(nodes, edges, self.encoding, self.ignore))
 
 
 class Npz(Format):

@@ -1,5 +1,6 @@
 """A graph from a table of nodes and a table of edges, or from a label file and an edge list."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from fsbench.data.graphs import Graph
 from fsbench.data.readers.common import natural_order, reading
 from fsbench.data.readers.tables import SPACE, Table, read_table
 from fsbench.errors import UserError
+from fsbench.names import resolve_all
 
 NODE_HEADINGS = {"id": ("id", "nodeid", "node", "name"), "label": ("label", "class", "category")}
 EDGE_HEADINGS = {
@@ -18,14 +20,21 @@ EDGE_HEADINGS = {
 }
 
 
-def read_csv_graph(nodes_path: Path, edges_path: Path, encoding: str) -> tuple[Graph, np.ndarray]:
+def read_csv_graph(
+    nodes_path: Path, edges_path: Path, encoding: str, ignore: Sequence[str]
+) -> tuple[Graph, np.ndarray]:
     """The graph and its labels as text, in order of id, so that the order of rows plays no part."""
     with reading(nodes_path, "a table of nodes"):
         nodes = _named_nodes(read_table(nodes_path, NODE_HEADINGS, encoding))
         ids = nodes.text("id")
         nodes.refuse(ids == "", "id", "is no id")
         nodes.refuse(ids.duplicated(), "id", "is the id of an earlier row too")
-        features = nodes.numbers([name for name in nodes.cells if name not in NODE_HEADINGS])
+        if ids.iloc[-1].casefold() in ("total", "sum") and not nodes.text("label").iloc[-1]:
+            nodes.refuse(ids == ids.iloc[-1], "id", "looks like a row of totals. Remove it")
+        columns = [name for name in nodes.cells if name not in NODE_HEADINGS]
+        ignored = resolve_all(ignore, columns, "column to ignore")
+        advice = ". If the column is no feature, list it in `ignore`"
+        features = nodes.numbers([name for name in columns if name not in ignored], advice)
         order = natural_order(ids.to_numpy())
     with reading(edges_path, "a table of edges"):
         edges, index = read_table(edges_path, EDGE_HEADINGS, encoding), pd.Index(ids.iloc[order])

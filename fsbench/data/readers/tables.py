@@ -17,6 +17,7 @@ from fsbench.errors import UserError
 SPACE = r"\s+"
 SEPARATORS = "\t", ";", ",", "|", SPACE
 ROWS_ABOVE_HEADER = 50
+THOUSANDS = re.compile(r"(?<=;)-?[1-9]\d{0,2}\.\d{3}(?=;|$)", re.MULTILINE)
 COMMENT = re.compile(r"(^|[ \t])#.*$", re.MULTILINE)
 
 
@@ -44,7 +45,7 @@ class Table:
             tidy = tidy.str[:-2]
         return pd.Series(tidy.to_numpy()[codes], self.cells.index, dtype=object)
 
-    def numbers(self, columns: Sequence[Hashable]) -> np.ndarray:
+    def numbers(self, columns: Sequence[Hashable], advice: str = "") -> np.ndarray:
         """[rows, columns], all finite."""
         result = np.empty((len(self.cells), len(columns)))
         for index, column in enumerate(columns):
@@ -52,7 +53,9 @@ class Table:
             if not pd.api.types.is_numeric_dtype(values):
                 values = self._written_numbers(column)
             result[:, index] = values
-            self.refuse(~(abs(result[:, index]) <= np.finfo("f4").max), column, "is not a number")
+            self.refuse(
+                ~(abs(result[:, index]) <= np.finfo("f4").max), column, f"is not a number{advice}"
+            )
         return result
 
     def _column(self, column: Hashable) -> pd.Series:
@@ -69,7 +72,7 @@ class Table:
         ).any():
             fault = "could have a decimal comma or a thousands separator. Use decimal points"
             self.refuse(text.index.isin(commas.index), column, fault)
-        text = text.str.replace(",", ".").replace({"true": "1", "false": "0"})
+        text = text.str.translate(str.maketrans(",−", ".-")).replace({"true": "1", "false": "0"})
         return pd.to_numeric(text, errors="coerce")
 
 
@@ -102,6 +105,12 @@ def read_rows(
     body = "\n".join(text.split("\n", skip)[skip:])
     if not body.strip():
         return Table(name, pd.DataFrame(columns=range(max(text_columns, default=1) + 1)), separator)
+    if separator == ";" and re.search(r"\d,\d", body) and (found := THOUSANDS.search(body)):
+        row = skip + 1 + body.count("\n", 0, found.start())
+        raise UserError(
+            f"{name}, row {row}: beside decimal commas, the point in '{found[0]}' could separate "
+            "thousands. Save the numbers without such separators."
+        )
     count = (
         (lambda line: len(line.split()))
         if separator == SPACE
