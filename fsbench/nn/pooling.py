@@ -1,11 +1,11 @@
-"""A batch of graphs from which nodes can be dropped, for networks that pool hierarchically."""
+"""A batch of graphs with one row per node, for networks that WL colours cannot describe."""
 
 from typing import Self
 
 import numpy as np
 import torch
 from scipy import sparse
-from torch import Tensor
+from torch import Tensor, nn
 
 from fsbench.data.graphs import GraphSet
 from fsbench.nn.sparse import SparseMatrix, on_host
@@ -47,6 +47,11 @@ class GraphBatch:
         parts = zip(biases, h.split(self.episode_sizes), weights, strict=True)
         return torch.cat([torch.addmm(*part) for part in parts])
 
+    def modulate(self, h: Tensor, scales: Tensor, shifts: Tensor) -> Tensor:
+        """γ ⊙ h + β, with each episode's own γ and β for its nodes."""
+        parts = zip(shifts, h.split(self.episode_sizes), scales, strict=True)
+        return torch.cat([torch.addcmul(*part) for part in parts])
+
     def top_half(self, scores: Tensor) -> tuple["GraphBatch", Tensor]:
         """The subgraphs on each graph's ⌈n/2⌉ best nodes, the earlier on a tie, and those nodes."""
         values = on_host(scores.detach())
@@ -65,11 +70,33 @@ class GraphBatch:
         *_, largest = torch.embedding_bag(h.detach(), nodes, starts, mode=_MAXIMUM)
         return h.gather(0, largest).unflatten(0, self.sizes.shape)
 
-    def means(self, h: Tensor) -> Tensor:
+    def sums(self, h: Tensor) -> Tensor:
         """[nodes, width] to [episodes, graphs, width]."""
         sums = h.new_zeros(self.sizes.size, h.shape[1])
-        sums.index_add_(0, self._tensor(self.graph_of_node), h)
-        return sums.unflatten(0, self.sizes.shape) / self._tensor(self.sizes[..., None])
+        return sums.index_add_(0, self._tensor(self.graph_of_node), h).unflatten(
+            0, self.sizes.shape
+        )
+
+    def means(self, h: Tensor) -> Tensor:
+        return self.sums(h) / self._tensor(self.sizes[..., None])
+
+    def spread(self, rows: Tensor) -> Tensor:
+        """[episodes, graphs, width] to [nodes, width]: each node gets its graph's row."""
+        return rows.flatten(0, 1).index_select(0, self._tensor(self.graph_of_node))
 
     def _tensor(self, array: np.ndarray) -> Tensor:
         return torch.as_tensor(array, device=self.device)
+
+
+class GraphNorm(nn.Module):
+    """Normalises each channel over each graph's nodes (Cai et al., ICML 2021)."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.mean_scale = nn.Parameter(torch.ones(width))
+        self.weight, self.bias = nn.Parameter(torch.ones(width)), nn.Parameter(torch.zeros(width))
+
+    def forward(self, batch: GraphBatch, h: Tensor) -> Tensor:
+        h = h - batch.spread(self.mean_scale * batch.means(h))
+        scales = self.weight * (batch.means(h.square()) + 1e-5).rsqrt()
+        return torch.addcmul(self.bias, h, batch.spread(scales))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from fsbench.nn.neighbours import NOBODY
 from fsbench.nn.propagation import power_rows
 from fsbench.nn.sparse import entry_rows
 from fsbench.protocol.randomness import stream
@@ -44,7 +45,7 @@ class Subgraphs:
                 order = stream(seed, "subgraph", int(centres[large])).permutation(end - start)
                 kept[start:end] = is_centre[start:end] | (order < most)
         nodes, owners = nodes[kept], owners[kept]
-        return cls(nodes, owners, np.flatnonzero(is_centre[kept]), _induce(matrix, nodes, owners))
+        return cls(nodes, owners, np.flatnonzero(is_centre[kept]), induce(matrix, nodes, owners))
 
     @property
     def mean(self) -> sparse.csr_array:
@@ -53,11 +54,22 @@ class Subgraphs:
         return sparse.csr_array((shares, (self.owners, np.arange(len(self.owners)))))
 
 
-def _induce(matrix: sparse.csr_array, nodes: np.ndarray, owners: np.ndarray) -> sparse.csr_array:
-    rows = matrix[nodes]
-    keys = owners * matrix.shape[1] + nodes
-    wanted = np.repeat(keys - nodes, np.diff(rows.indptr)) + rows.indices
+def selection(nodes: np.ndarray, count: int) -> sparse.csr_array:
+    """[len(nodes), count]: its product with a matrix is those rows of it, and zeros for NOBODY."""
+    rows = np.flatnonzero(nodes != NOBODY)
+    ones = np.ones(len(rows), np.float32)
+    return sparse.csr_array((ones, (rows, nodes[rows])), (len(nodes), count))
+
+
+def induce(matrix: sparse.csr_array, nodes: np.ndarray, owners: np.ndarray) -> sparse.csr_array:
+    """The entries of `matrix` between copies of `nodes` that have one owner. NOBODY has none."""
+    real = np.flatnonzero(nodes != NOBODY)
+    rows, firsts = matrix[nodes[real]], owners[real] * matrix.shape[1]
+    order = np.argsort(firsts + nodes[real], kind="stable")
+    keys = (firsts + nodes[real])[order]
+    wanted = np.repeat(firsts, np.diff(rows.indptr)) + rows.indices
     places = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
     inside = np.flatnonzero(keys[places] == wanted)
-    parts = rows.data[inside], places[inside], np.searchsorted(inside, rows.indptr)
+    starts = rows.indptr[np.searchsorted(real, np.arange(len(nodes) + 1))]
+    parts = rows.data[inside], real[order][places[inside]], np.searchsorted(inside, starts)
     return sparse.csr_array(parts, (len(nodes), len(nodes)))

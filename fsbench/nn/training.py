@@ -27,8 +27,9 @@ def train(
     loss: Callable[[Training], Tensor],
     training: Training,
     params: TrainingParameters,
+    largest_gradient: float | None = None,
 ) -> None:
-    """Move the model to the run's device, and minimise `loss` with Adam."""
+    """Move the model to the run's device, and minimise `loss` with Adam, clipping if asked."""
     model.to(training.device)
     optimizer = torch.optim.Adam(
         model.parameters(), lr=params.lr, weight_decay=params.weight_decay, fused=True
@@ -37,6 +38,8 @@ def train(
     def step() -> None:
         optimizer.zero_grad()
         loss(training).backward()
+        if largest_gradient is not None:
+            nn.utils.clip_grad_norm_(model.parameters(), largest_gradient)
         optimizer.step()
 
     keep_best(model, step, training, params)

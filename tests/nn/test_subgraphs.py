@@ -3,8 +3,9 @@ import pytest
 from scipy.linalg import block_diag
 
 from fsbench.data.graphs import undirected
+from fsbench.nn.neighbours import NOBODY
 from fsbench.nn.propagation import row_normalized
-from fsbench.nn.subgraphs import Subgraphs
+from fsbench.nn.subgraphs import Subgraphs, induce, selection
 
 # Random edges, and node 30 alone.
 MATRIX = row_normalized(undirected(*np.random.default_rng(0).integers(30, size=(2, 60)), nodes=31))
@@ -38,3 +39,13 @@ def test_a_sample_depends_on_its_centre_and_the_seed_alone():
         return members(Subgraphs.around(np.array(centres), MATRIX, 2, 4, seed))[-1].tolist()
 
     assert sample([7], seed=0) == sample([3, 5, 7], seed=0) != sample([7], seed=1)
+
+
+def test_members_may_come_in_any_order_and_with_gaps():
+    groups = np.random.default_rng(0).permuted(np.tile(np.arange(31), (3, 1)), axis=1)[:, :12]
+    groups[0, 0] = groups[1, 4:6] = groups[2, 9:] = NOBODY
+    padded = np.pad(MATRIX.toarray(), (0, 1))  # NOBODY indexes the added zeros
+    edges = induce(MATRIX, groups.ravel(), np.arange(3).repeat(12))
+    assert (edges.toarray() == block_diag(*(padded[np.ix_(row, row)] for row in groups))).all()
+    rows = selection(groups.ravel(), 31) @ MATRIX
+    assert (rows.toarray() == padded[groups.ravel(), :31]).all()

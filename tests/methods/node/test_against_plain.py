@@ -9,7 +9,7 @@ from fsbench.methods.base import CPU
 from fsbench.methods.registry import built_in_methods
 from fsbench.nn.affine import Affine
 from fsbench.protocol.trial import Trial
-from tests.plain.node import PLAIN, PlainGMeta, PlainTEG
+from tests.plain.node import PLAIN, PlainCOSMIC, PlainGMeta, PlainNaQ, PlainTEG
 
 CASES = [
     *((name, plain, {}) for name, versions in PLAIN.items() for plain in versions),
@@ -18,6 +18,8 @@ CASES = [
     ("teg", PlainTEG, {"equivariant": False, "width": 24}),
     ("g-meta", PlainGMeta, {"inner_lr": 0.05, "inner_steps": 2, "episodes_per_step": 2}),
     ("g-meta", PlainGMeta, {"radius": 2, "inner_lr": 0.05, "inner_steps": 3}),
+    ("cosmic", PlainCOSMIC, {"subgraph_size": 1, "width": 16}),
+    ("naq", PlainNaQ, {"similarity": "diffusion", "train_query": 4, "width": 16}),
 ]
 
 

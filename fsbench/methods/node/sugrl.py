@@ -1,0 +1,87 @@
+import numpy as np
+import torch
+import torch.nn.functional as F
+from scipy import sparse
+from torch import Tensor
+
+from fsbench.data.graphs import Graph, canonical
+from fsbench.methods.base import NodeMethod
+from fsbench.nn.affine import Affine
+from fsbench.nn.probe import probe_scores
+from fsbench.nn.propagation import receptive_field, symmetric
+from fsbench.nn.sparse import SparseMatrix, on_host, sparse_dropout, unit_rows
+from fsbench.nn.training import TrainingParameters, train
+from fsbench.parameters import Count, Size, Weight
+from fsbench.protocol.episodes import Episodes
+from fsbench.protocol.training import Training
+
+INPUT_DROPOUT, DROPOUT = 0.3, 0.2
+NEIGHBOURS, NEGATIVES = 5, 4
+MARGIN, UPPER_MARGIN = 0.8, 1.0
+MARGIN_WEIGHT = 10
+
+
+class SUGRL(NodeMethod):
+    """An MLP, trained without labels to keep a node nearer to its neighbours than to other nodes.
+
+    Its propagated output is frozen and read by a logistic probe, as by Tan et al. (LoG 2022), whose
+    settings for Cora-full these are. Their code defaults to a supervised variant, and tests the
+    last embeddings, not the best.
+    """
+
+    name = "sugrl"
+    title = "SUGRL"
+    citation = "Mo et al., Simple Unsupervised Graph Representation Learning, AAAI 2022"
+    uses_labels = False
+
+    class Params(TrainingParameters):
+        lr: Weight = 0.005
+        weight_decay: Weight = 5e-5
+        validate_every: Size = 10
+        patience: Count = 10
+        width: Size = 128  # the hidden layer is four times as wide
+
+    params: Params
+
+    def fit(self, graph: Graph, training: Training) -> None:
+        width = self.params.width
+        self.features = unit_rows(graph.features, norm=1)
+        self.propagation = SparseMatrix(symmetric(graph.adjacency), self.device)
+        self.hidden = Affine(graph.feature_count, 4 * width, "glorot")
+        self.output = Affine(4 * width, width, "glorot")
+        self.turn = 0
+        train(self, self.loss, training, self.params)
+
+    def mlp(self, x: sparse.csr_array) -> Tensor:
+        if self.training:
+            x = canonical(sparse_dropout(x, INPUT_DROPOUT))  # stores no zeros, so costs less
+        return self.output(self.hidden(SparseMatrix(x, self.device)).relu_())
+
+    def loss(self, training: Training) -> Tensor:
+        a = self.mlp(self.features)  # [nodes, width]
+        p = self.propagation @ F.dropout(a, DROPOUT, self.training)
+        r = SparseMatrix(rotating_mean(self.propagation.matrix, self.turn), self.device) @ a
+        self.turn += 1
+        shuffles = (training.rng.permutation(len(a)) for _ in range(NEGATIVES))
+        negatives = (a.index_select(0, torch.as_tensor(pi, device=self.device)) for pi in shuffles)
+        distances = torch.stack([(a - other).norm(dim=1) for other in (p, r, *negatives)])
+        to_p, to_r, to_negatives = distances[0], distances[1], distances[2:]
+        too_near = (to_p - to_negatives + MARGIN).relu() + (to_r - to_negatives + MARGIN).relu()
+        too_far = (to_negatives - to_p.detach() - UPPER_MARGIN).relu()  # [NEGATIVES, nodes]
+        # The first term averages over nodes and the second sums, as in the released code.
+        return MARGIN_WEIGHT * too_near.mean(1).sum() + too_far.sum(1).mean()
+
+    def predict(self, episodes: Episodes) -> Tensor:
+        nodes, places = episodes.examples.unique(return_inverse=True)
+        sources, (block,) = receptive_field(self.propagation.matrix, 1, on_host(nodes))
+        p = SparseMatrix(block, self.device) @ self.mlp(self.features[sources])
+        return probe_scores(*episodes.separate(F.normalize(p)[places]))
+
+
+def rotating_mean(looped: sparse.csr_array, turn: int) -> sparse.csr_array:
+    """Row i averages NEIGHBOURS of the columns in row i of `looped`, going round from `turn`."""
+    places = (turn + np.arange(NEIGHBOURS)) % np.diff(looped.indptr)[:, None]
+    members = looped.indices[looped.indptr[:-1, None] + places].ravel()
+    shares = np.full(len(members), 1 / NEIGHBOURS, np.float32)
+    starts = np.arange(0, len(members) + 1, NEIGHBOURS)
+    return sparse.csr_array((shares, members, starts), looped.shape)
