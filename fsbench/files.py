@@ -1,4 +1,4 @@
-"""Writing files that other processes may be reading."""
+"""Finding the files that ship with fsbench, and writing ones that others may be reading."""
 
 import os
 import uuid
@@ -21,3 +21,9 @@ def written_whole(path: Path) -> Iterator[BinaryIO]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def shipped(folder: str) -> Path:
+    """A folder of the repository, or its copy in an installed wheel."""
+    package = Path(__file__).parent
+    return (package / "shipped" if (package / "shipped").is_dir() else package.parent) / folder

@@ -36,7 +36,8 @@ def _checked_edges(
     adjacency, loops = undirected(sources, targets, nodes), int((sources == targets).sum())
     merged = len(sources) - loops - adjacency.nnz // 2
     notes = {"Self-loops dropped": loops, "Repeated or reversed edges merged": merged}
-    return adjacency, tuple(f"{what}: {count:,}." for what, count in notes.items() if count)
+    said = tuple(f"{what}: {count:,}." for what, count in notes.items() if count)
+    return adjacency, said if adjacency.nnz else (*said, "There are no edges.")
 
 
 def _check_finite(features: sparse.csr_array) -> None:

@@ -44,6 +44,7 @@ class Method(nn.Module, ABC):
         super().__init__()
         self.params = params
         self.device = device
+        self.kept_step: int | None = None
 
     @abstractmethod
     def fit(self, inputs: Any, training: Training, /) -> None:
@@ -67,6 +68,7 @@ class Method(nn.Module, ABC):
         training = trial.training(method.evaluate, getattr(params, "train_query", None), device)
         # A copy, so that a method which edits its inputs cannot affect a later run.
         method.fit(copy.deepcopy(trial.dataset.inputs), training)
+        method.kept_step = training.kept_step
         return method
 
     @torch.no_grad()

@@ -62,6 +62,7 @@ def keep_best(
             since_gain = 0 if accuracy > best_accuracy else since_gain + 1
             if accuracy >= best_accuracy:
                 best_accuracy, best_weights = accuracy, copy.deepcopy(model.state_dict())
+                training.kept_step = done
             if 0 < params.patience <= since_gain:
                 break
     if best_weights is not None:

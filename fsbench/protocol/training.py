@@ -34,6 +34,7 @@ class Training:
         self.pool = pool
         self.rng = rng
         self.device = device
+        self.kept_step: int | None = None  # set by whatever selects weights, for the record
         self._validate = validate
         self._members = {
             label: group for label, group in enumerate(available) if len(group) >= setting.per_class

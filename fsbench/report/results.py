@@ -85,6 +85,7 @@ class Result:
     seconds: float | None
     available_classes: float | None
     available_labels: float | None
+    untrained: int | None  # seeds on which validation kept the initial weights
     failed: int | None
     skip_reason: str | None
 

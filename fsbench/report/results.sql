@@ -24,6 +24,7 @@ WITH filled AS (
         avg(runs.train_seconds + test_seconds) AS seconds,
         avg(runs.available_classes) AS available_classes,
         avg(runs.available_labels) AS available_labels,
+        count(*) FILTER (kept_step = 0) AS untrained,
         count(*) FILTER (status = 'failed') AS failed,
         min(error) FILTER (status = 'skipped') AS skip_reason
     FROM suite_runs JOIN runs USING (run_id)

@@ -63,6 +63,7 @@ def _perform(run: Run, device: torch.device) -> tuple[dict[str, Any], Batch]:
         "test_accuracy": accuracy.mean(),
         "test_accuracy_std": accuracy.std(ddof=1) if len(accuracy) > 1 else None,
         "validation_accuracy": training.validate() if training.can_validate else None,
+        "kept_step": model.kept_step,
         "available_classes": training.class_count,
         "available_labels": len(training.examples),
         "train_seconds": trained - started,

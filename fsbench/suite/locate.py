@@ -4,17 +4,13 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
+from fsbench import files
 from fsbench.errors import UserError
 from fsbench.names import resolve
 
 
 def shipped_suites() -> dict[str, Path]:
-    in_wheel, in_checkout = (
-        Path(__file__).with_name("shipped"),
-        Path(__file__).parents[2] / "suites",
-    )
-    folder = in_wheel if in_wheel.is_dir() else in_checkout
-    return {path.stem: path for path in sorted(folder.glob("*.toml"))}
+    return {path.stem: path for path in sorted(files.shipped("suites").glob("*.toml"))}
 
 
 def locate_suite(name_or_path: str | Path) -> Path:

@@ -190,3 +190,8 @@ def test_input_past_a_limit_is_refused(load, monkeypatch, limit, value):
     monkeypatch.setitem(LIMITS, limit, value)
     with pytest.raises(fsbench.UserError, match=f"{limit}, and the limit is {value}"):
         load()
+
+
+@pytest.mark.parametrize("edges", ["source,target\n", "7,7\n"])
+def test_a_graph_without_edges_says_so(load, edges):
+    assert "There are no edges." in load(edges=edges).notes

@@ -26,3 +26,4 @@ def test_the_best_validated_weights_are_kept(accuracies, patience, kept):
     params = TrainingParameters(steps=7, validate_every=2, patience=patience)
     keep_best(model, lambda: model.steps.add_(1), training, params)
     assert model.steps == kept
+    assert getattr(training, "kept_step", None) == (kept if accuracies else None)

@@ -250,3 +250,11 @@ def test_a_report_never_overwrites_a_database(cli):
     made_up("s", "teg", [0.5])
     assert cli("report", "--suite", "s", "--out", "results/fsbench.duckdb").code == 2
     assert len(fsbench.results()) == 1
+
+
+def test_a_note_counts_the_runs_that_tested_untrained_weights(cli):
+    made_up("s", "teg", [0.5, 0.6], kept_step=0)
+    made_up("s", "teg", [0.5, 0.6], kept_step=50, shot=1)
+    made_up("s", "gpn", [0.5, 0.6], kept_step=50)
+    made_up("s", "tent", [0.5, 0.6], kept_step=0, changed_params={"steps": 0})
+    assert "were tested: TEG in 2 of 4 runs." in cli("report", "--suite=s", "--format=markdown").out

@@ -38,6 +38,13 @@ def test_every_episode_is_stored_and_the_table_is_printed(cli):
     assert summary == pytest.approx((mean, std, 2, 16))
 
 
+def test_the_step_that_validated_best_is_stored(cli):
+    flags = "--set=protonet.steps=3", "--set=protonet.lr=0.0"  # all steps tie, so the last is kept
+    cli("run", write_suite(methods=["propagate", "protonet"]), *flags)
+    selected = rows("SELECT method, kept_step FROM runs WHERE kept_step IS NOT NULL")
+    assert selected == [("protonet", 3)] * 2
+
+
 def test_a_finished_run_is_not_repeated_even_from_another_suite(cli):
     cli("run", write_suite())
     stored = contents(tables=["runs", "episodes"])

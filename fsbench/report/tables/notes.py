@@ -58,8 +58,7 @@ def row_notes(results: Sequence[Result]) -> Iterator[str]:
         yield "§ Uses no training labels, so availability does not restrict it."
     if controls := dict.fromkeys(result.title for result in results if result.control):
         yield f"Controls: {', '.join(controls)}. {CONTROLS}"
-    if any(r.method == "meta-gnn" and "inner_steps" not in r.changed_params for r in results):
-        yield "With its released inner loop, Meta-GNN often validates best before any training."
+    yield from _untrained_notes(results)
     if any((r.method, r.column.dataset) == ("graph-stats", "triangles") for r in results):
         yield "On TRIANGLES the label is the triangle count, which Graph stats computes."
 
@@ -96,6 +95,17 @@ def _measured_notes(grid: Grid, request: Request, source: str | None) -> Iterato
     yield from dict.fromkeys(reasons)
     if failed := sum(result.failed or 0 for result in cells):
         yield f"{counted(failed, 'run')} failed. `fsbench status` says why."
+
+
+def _untrained_notes(results: Sequence[Result]) -> Iterator[str]:
+    trained = (result for result in results if result.changed_params.get("steps") != 0)
+    shares = [
+        f"{title} in {untrained} of {counted(sum(r.seeds for r in row), 'run')}"
+        for title, row in grouped(trained, lambda result: result.entry_title).items()
+        if (untrained := sum(r.untrained or 0 for r in row))
+    ]
+    if shares:
+        yield f"Untrained weights validated best, and were tested: {'; '.join(shares)}."
 
 
 def _parameter_notes(grid: Grid) -> Iterator[str]:

@@ -20,6 +20,7 @@ CREATE TABLE runs ( -- One row per run: a method with its parameters, a dataset,
     test_accuracy DOUBLE, -- Mean accuracy over the test episodes.
     test_accuracy_std DOUBLE, -- Sample standard deviation over the test episodes.
     validation_accuracy DOUBLE, -- Of the tested weights. NULL without validation classes.
+    kept_step INTEGER, -- The training step whose weights validated best. 0 is the untrained model.
     available_classes INTEGER, -- Training classes that the availability left.
     available_labels INTEGER, -- Training labels that the availability left.
     train_seconds DOUBLE, -- Wall time of training, with its validations.
