@@ -23,7 +23,10 @@ def export(folder: Path, db: Database = None) -> None:
 
 @app.command("import")
 def import_(
-    paths: Annotated[list[Path], typer.Argument(help="Exported folders, or other databases.")],
+    paths: Annotated[
+        list[Path],
+        typer.Argument(help="Exported folders, other databases, or `reference` for our results."),
+    ],
     db: Database = None,
 ) -> None:
     """Add the runs of exports or of other databases. A stored result is never replaced."""

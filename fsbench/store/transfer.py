@@ -8,6 +8,7 @@ import duckdb
 from duckdb import DuckDBPyConnection
 
 from fsbench.errors import UserError
+from fsbench.files import shipped
 from fsbench.store.connection import sql_text
 from fsbench.store.database import reading, writing
 from fsbench.store.merge import RUN_TABLES, SUITE_TABLES, merge_staged
@@ -42,7 +43,9 @@ def export(database: Path, folder: Path) -> int:
 
 
 def import_from(database: Path, origin: Path) -> Imported:
-    """Take in an exported folder, or a database with its spool."""
+    """Take in an exported folder, a database with its spool, or fsbench's reference results."""
+    if str(origin).casefold() == "reference" and not origin.exists():
+        origin = shipped("results/reference")
     if not origin.is_dir():
         with tempfile.TemporaryDirectory() as folder:
             export(origin, Path(folder))

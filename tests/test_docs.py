@@ -1,0 +1,65 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from fsbench.methods.registry import built_in_methods
+from tests.support import REPOSITORY, made_up, rows
+
+PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
+
+
+def page(name):
+    return (REPOSITORY / "docs" / name).read_text("utf-8")
+
+
+def blocks(name, language):
+    return re.findall(rf"```{language}\n(.*?)```", page(name), re.S)
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+def test_links_lead_somewhere(path):
+    targets = re.findall(r"\]\((?!http)([^)#]+)", path.read_text("utf-8"))
+    assert [target for target in targets if not (path.parent / target).exists()] == []
+
+
+def test_every_query_finds_rows(cli):
+    for shot in (1, 5):
+        made_up("quickstart", "teg", [0.5, 0.6], shot=shot, validation_accuracy=0.7)
+    queries = blocks("database.md", "sql")[0].split(";")[:-1]
+    assert len(queries) == 10
+    assert all(rows(query) for query in queries)
+
+
+def test_the_example_suite_is_valid(cli):
+    Path("s.toml").write_text(blocks("suites.md", "toml")[0])
+    out = cli("run", "s.toml", "--dataset", "synthetic-nodes", "--dry-run").out
+    assert f"{(1 + 2 + 2) * 2 * 3 * 5} to do" in out
+
+
+def test_the_example_method_passes_its_checks_and_runs(cli):
+    Path("mine.py").write_text(blocks("own-method.md", "python")[0])
+    Path("mine.toml").write_text(blocks("own-method.md", "toml")[0])
+    assert cli("check", "mine.py").code == 0
+    assert cli("run", "mine.toml", "--method=mine", "--seeds=1", "--set=mine.steps=2").code == 0
+
+
+def test_the_python_example_runs(cli):
+    names = {}
+    exec(blocks("python.md", "python")[0], names)
+    assert names["cells"].equals(names["same_cells"])
+    assert len(names["scores"]) == 200
+
+
+def test_the_table_of_methods_agrees_with_the_registry():
+    lines = [line for line in page("methods.md").splitlines() if line.startswith("| `")]
+    table = {name.strip("`"): rest for name, *rest in (line[2:-2].split(" | ") for line in lines)}
+    assert set(table) == set(built_in_methods())
+    for name, method in built_in_methods().items():
+        citation, task, trains_on, transductive, _ = table[name]
+        assert (task, transductive) == (method.task, "yes" if method.transductive else "no")
+        assert (citation == "a control") == method.control
+        assert method.control or all(
+            word in method.citation for word in re.findall(r"\d{4}|^\w+", citation)
+        )
+        assert ("labels" in trains_on) == method.uses_labels, name
