@@ -34,6 +34,14 @@ def test_diversity_shows_accuracy_its_spread_and_its_decrease(diversity):
     assert bar[:, 1] == pytest.approx([80 - 200**0.5, 80 + 200**0.5])
 
 
+def test_equal_series_do_not_hide_each_other():
+    for label in "ab":
+        made_up("diversity", label, [0.5], class_percent=10, label_percent=1, kept_step=0)
+    figure = drawn("diversity")
+    assert points(figure.axes[0]) == [[[-0.0625, 50]], [[0.0625, 50]]]
+    assert "Untrained weights" in " ".join(figure.get_supxlabel().split())
+
+
 @pytest.mark.parametrize(
     ("name", "key"), [("gamma", "gamma"), ("ablation", "support_tasks"), ("queries", "train_query")]
 )

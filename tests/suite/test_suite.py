@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from fsbench.methods.node.teg import TEG
+from fsbench.methods.registry import built_in_methods
 from fsbench.runner.plan import make_plan
 from fsbench.suite.locate import shipped_suites
 from fsbench.suite.runs import expand_rows
@@ -30,6 +31,13 @@ def test_shipped_suites_are_feasible_on_the_generated_datasets(name):
     plan = make_plan(load_suite(name, datasets=["synthetic-nodes", "synthetic-graphs"], seeds=1))
     assert plan.runs
     assert not plan.skipped
+
+
+@pytest.mark.parametrize("task", ["node", "graph"])
+def test_a_leaderboard_has_every_method_of_its_task(task):
+    plan = make_plan(load_suite(f"{task}-leaderboard", datasets=[f"synthetic-{task}s"], seeds=1))
+    expected = {name for name, method in built_in_methods().items() if method.task == task}
+    assert {link["label"] for link in plan.invocation["suite_runs"]} >= expected
 
 
 def test_every_axis_is_expanded_and_methods_meet_their_own_task():

@@ -8,7 +8,9 @@ from matplotlib.figure import Figure
 from fsbench.names import describe_values
 from fsbench.report.figures.drawing import Canvas, dataset_heading
 from fsbench.report.results import Result, Spread, grouped, in_column_order, read_results
-from fsbench.report.tables.notes import sample_note
+from fsbench.report.tables.notes import sample_note, untrained_notes
+
+DODGE = 0.25  # of the gap between ticks: series stand side by side, so that equal ones all show
 
 
 def diversity_figure(connection: DuckDBPyConnection, suite: str, spread: Spread) -> Figure | None:
@@ -17,14 +19,16 @@ def diversity_figure(connection: DuckDBPyConnection, suite: str, spread: Spread)
     if not results:
         return None
     settings = grouped(in_column_order(results), lambda result: result.column[:3])
+    labels = list(dict.fromkeys(result.label for result in results))
     canvas = Canvas(2 * len(settings), per_row=len(settings))
     for index, cells in enumerate(settings.values()):
         upper, lower = canvas.panels[index :: len(settings)]
         ticks = list(dict.fromkeys(result.column.availability for result in cells))
-        for label in dict.fromkeys(result.label for result in results):
+        for place, label in enumerate(labels):
             if row := [result for result in cells if result.label == label]:
                 name, dashed = row[0].title + " (control)" * row[0].control, row[0].control
-                x = [ticks.index(result.column.availability) for result in row]
+                shift = DODGE * ((place + 0.5) / len(labels) - 0.5)
+                x = [ticks.index(result.column.availability) + shift for result in row]
                 means = [result.mean or 0 for result in row]
                 canvas.line(upper, name, x, means, (r.spread(spread) for r in row), dashed=dashed)
                 decreases = [1 - mean / means[0] if means[0] else None for mean in means]
@@ -63,4 +67,5 @@ def sweep_figure(
 
 
 def _caption(results: Sequence[Result], spread: Spread) -> str:
-    return sample_note(results, spread).replace("± is", "Bars are ±").replace("no ±", "no bar")
+    sample = sample_note(results, spread).replace("± is", "Bars are ±").replace("no ±", "no bar")
+    return " ".join([sample, *untrained_notes(results)])

@@ -58,7 +58,7 @@ def row_notes(results: Sequence[Result]) -> Iterator[str]:
         yield "§ Uses no training labels, so availability does not restrict it."
     if controls := dict.fromkeys(result.title for result in results if result.control):
         yield f"Controls: {', '.join(controls)}. {CONTROLS}"
-    yield from _untrained_notes(results)
+    yield from untrained_notes(results)
     if any((r.method, r.column.dataset) == ("graph-stats", "triangles") for r in results):
         yield "On TRIANGLES the label is the triangle count, which Graph stats computes."
 
@@ -97,7 +97,7 @@ def _measured_notes(grid: Grid, request: Request, source: str | None) -> Iterato
         yield f"{counted(failed, 'run')} failed. `fsbench status` says why."
 
 
-def _untrained_notes(results: Sequence[Result]) -> Iterator[str]:
+def untrained_notes(results: Sequence[Result]) -> Iterator[str]:
     trained = (result for result in results if result.changed_params.get("steps") != 0)
     shares = [
         f"{title} in {untrained} of {counted(sum(r.seeds for r in row), 'run')}"
