@@ -54,6 +54,12 @@ def test_sweeps_are_drawn_in_order_of_their_parameter(name, key):
     assert points(panel) == [[[2, 70], [10, 50]]]
 
 
+def test_a_caption_names_changed_parameters_other_than_the_swept_one():
+    swept = {"gamma": 0.1}
+    made_up("teg-gamma", "m", [0.5], swept=swept, changed_params=swept | {"steps": 10})
+    assert " ".join(drawn("gamma").get_supxlabel().split()).endswith("defaults. m: steps=10.")
+
+
 @pytest.mark.parametrize(
     ("file", "start"), [("f.png", b"\x89PNG"), ("f.SVG", b"<?xml"), ("a/f.pdf", b"%PDF")]
 )

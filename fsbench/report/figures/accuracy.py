@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from fsbench.names import describe_values
 from fsbench.report.figures.drawing import Canvas, dataset_heading
 from fsbench.report.results import Result, Spread, grouped, in_column_order, read_results
-from fsbench.report.tables.notes import sample_note, untrained_notes
+from fsbench.report.tables.notes import parameter_notes, sample_note, untrained_notes
 
 DODGE = 0.25  # of the gap between ticks: series stand side by side, so that equal ones all show
 
@@ -68,4 +68,4 @@ def sweep_figure(
 
 def _caption(results: Sequence[Result], spread: Spread) -> str:
     sample = sample_note(results, spread).replace("± is", "Bars are ±").replace("no ±", "no bar")
-    return " ".join([sample, *untrained_notes(results)])
+    return " ".join([sample, *untrained_notes(results), *parameter_notes(results)])

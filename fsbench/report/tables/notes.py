@@ -89,7 +89,7 @@ def _measured_notes(grid: Grid, request: Request, source: str | None) -> Iterato
         )
     if request.select:
         yield "Each cell shows the swept values with the best mean accuracy on validation classes."
-    yield from _parameter_notes(grid)
+    yield from parameter_notes(finished)
     cells = grid.measured.values()
     reasons = (f"{DASH} {r.dataset_title}: {r.skip_reason}." for r in cells if r.skip_reason)
     yield from dict.fromkeys(reasons)
@@ -108,15 +108,15 @@ def untrained_notes(results: Sequence[Result]) -> Iterator[str]:
         yield f"Untrained weights validated best, and were tested: {'; '.join(shares)}."
 
 
-def _parameter_notes(grid: Grid) -> Iterator[str]:
+def parameter_notes(results: Sequence[Result]) -> Iterator[str]:
     def fixed(result: Result) -> str:
         return spell_values(
             {k: v for k, v in result.changed_params.items() if k not in result.swept}
         )
 
     changes = []
-    for title, results in grouped(grid.finished, lambda result: result.entry_title).items():
-        groups = grouped(results, fixed)
+    for title, row in grouped(results, lambda result: result.entry_title).items():
+        groups = grouped(row, fixed)
         for values, group in groups.items():
             datasets = ", ".join(dict.fromkeys(result.dataset_title for result in group))
             if values:
