@@ -25,10 +25,10 @@ def teg(trial, **options):
 @pytest.mark.parametrize(
     ("options", "harmless"),
     [
-        ({"normalize": "center"}, {"before", "after"}),
-        ({"normalize": "none"}, {"before", "after"}),
-        ({"normalize": "layer"}, {"after"}),
-        ({"normalize": "center", "equivariant": False}, set()),
+        ({"normalize": "center"}, ["before", "after"]),
+        ({"normalize": "none"}, ["before", "after"]),
+        ({"normalize": "layer"}, ["after"]),
+        ({"normalize": "center", "equivariant": False}, []),
     ],
     ids=str,
 )
