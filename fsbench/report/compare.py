@@ -74,7 +74,9 @@ def _pairs(
         for second in rivals.get(first.column, []):
             if first.column not in pairs and len(found := _differences(connection, first, second)):
                 pairs[first.column] = Pair(first, second, found)
-    return list(pairs.values())
+    # The columns of one dataset may come from several suites.
+    datasets = grouped(pairs, lambda column: column.dataset).values()
+    return [pairs[column] for group in datasets for column in sorted(group, key=lambda c: c.order)]
 
 
 def _differences(connection: DuckDBPyConnection, first: Result, second: Result) -> np.ndarray:

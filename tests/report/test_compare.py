@@ -66,6 +66,13 @@ def test_only_the_same_episodes_are_paired_and_one_seed_is_flagged(cli):
     assert "different episodes or splits: dblp 5-way 1-shot" in text
 
 
+def test_cells_from_several_suites_are_in_order(cli):
+    for suite, shot in [("a", 3), ("b", 1), ("b", 5)]:
+        for label in ("teg", "gpn"):
+            made_up(suite, label, [[0.5, 0.7]], shot=shot)
+    assert [record["shot"] for record in compared(cli, "teg", "gpn")] == ["1", "3", "5"]
+
+
 def test_mistakes(cli):
     assert "no results" in cli("compare", "teg", "gpn").err
     made_up("s", "teg", [0.5])
