@@ -9,7 +9,14 @@ from duckdb import DuckDBPyConnection
 from fsbench.errors import UserError
 from fsbench.names import resolve, spell_values
 from fsbench.report.layout import DASH, Block, Row, Table, percent, plain_row
-from fsbench.report.results import Column, Result, grouped, in_column_order, read_results
+from fsbench.report.results import (
+    Column,
+    Result,
+    grouped,
+    in_column_order,
+    read_results,
+    sorted_columns,
+)
 from fsbench.report.statistics import Estimate, holm, paired_estimate
 from fsbench.report.tables.catalogue import resolve_suite
 from fsbench.report.tables.notes import dataset_notes
@@ -74,9 +81,8 @@ def _pairs(
         for second in rivals.get(first.column, []):
             if first.column not in pairs and len(found := _differences(connection, first, second)):
                 pairs[first.column] = Pair(first, second, found)
-    # The columns of one dataset may come from several suites.
-    datasets = grouped(pairs, lambda column: column.dataset).values()
-    return [pairs[column] for group in datasets for column in sorted(group, key=lambda c: c.order)]
+    datasets = [column.dataset for column in pairs]
+    return [pairs[column] for column in sorted_columns(pairs, datasets)]
 
 
 def _differences(connection: DuckDBPyConnection, first: Result, second: Result) -> np.ndarray:

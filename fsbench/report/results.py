@@ -116,6 +116,11 @@ def in_column_order(results: Iterable[Result]) -> list[Result]:
     return sorted(results, key=lambda r: (r.dataset_position, r.column.dataset, r.column.order))
 
 
+def sorted_columns(columns: Iterable[Column], datasets: list[str]) -> list[Column]:
+    """For columns of several suites or papers, whose dataset positions are not comparable."""
+    return sorted(columns, key=lambda column: (datasets.index(column.dataset), column.order))
+
+
 def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
     """Groups in order of first appearance."""
     groups: dict[Key, list[Item]] = {}

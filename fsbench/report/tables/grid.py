@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from fsbench.data.catalogue import CATALOGUE
 from fsbench.errors import UserError
 from fsbench.report.published import TITLES, Published
-from fsbench.report.results import Column, Result, grouped, in_column_order
+from fsbench.report.results import Column, Result, grouped, in_column_order, sorted_columns
 
 
 @dataclass(frozen=True)
@@ -49,11 +49,7 @@ def make_grid(results: Sequence[Result], figures: Sequence[Published], source: s
     datasets |= {r.column.dataset: r.dataset_title for r in in_column_order(results)}
     tasks: dict[str, str] = {source.name: source.task for source in sources}
     tasks |= {result.column.dataset: result.task for result in results}
-    places = list(datasets)
-    columns = sorted(
-        {column for _, column in [*measured, *published]},
-        key=lambda column: (places.index(column.dataset), column.order),
-    )
+    columns = sorted_columns({column for _, column in [*measured, *published]}, list(datasets))
     return Grid(measured, published, rows, columns, datasets, tasks)
 
 
