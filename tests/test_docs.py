@@ -53,8 +53,8 @@ def test_the_python_example_runs(cli):
 
 def test_the_table_of_methods_agrees_with_the_registry():
     lines = [line for line in page("methods.md").splitlines() if line.startswith("| `")]
-    rows = ([cell.strip() for cell in line.split("|")[1:-1]] for line in lines)
-    table = {name.strip("`"): rest for name, *rest in rows}
+    cells = ([cell.strip() for cell in line.split("|")[1:-1]] for line in lines)
+    table = {name.strip("`"): rest for name, *rest in cells}
     assert set(table) == set(built_in_methods())
     for name, method in built_in_methods().items():
         citation, task, trains_on, transductive, _ = table[name]
