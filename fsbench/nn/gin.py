@@ -22,6 +22,7 @@ from fsbench.nn.colours import (
     refined_colours,
 )
 from fsbench.nn.fused import aggregate, normalised_relu
+from fsbench.nn.products import common_size, linear
 from fsbench.nn.sparse import SparseMatrix, on_host
 
 ROUNDS = 4
@@ -52,9 +53,9 @@ class GINLayer(nn.Module):
 
     def forward(self, h: Tensor, own: Tensor, neighbours: SparseMatrix, copies: Tensor) -> Tensor:
         # W₁ comes before the sum, since the earlier round has fewer colours.
-        h = aggregate(self.first(h), own, neighbours, self.epsilon)
+        h = aggregate(linear(h, self.first.weight), own, neighbours, self.epsilon)
         h = normalised_relu(self.first_norm, h, copies)
-        return normalised_relu(self.second_norm, self.second(h), copies)
+        return normalised_relu(self.second_norm, linear(h, self.second.weight), copies)
 
 
 class GIN(nn.Module):
@@ -99,12 +100,12 @@ class GIN(nn.Module):
         return np.split(positions, np.flatnonzero(np.diff(chunk)) + 1)
 
     def _read(self, graphs: np.ndarray, repeats: np.ndarray) -> Iterator[Tensor]:
-        present, counts = _without_empty_columns(self.initial_counts[graphs])
+        present, counts = _compacted(self.initial_counts[graphs])
         h = self.inputs[torch.as_tensor(present, device=self.inputs.device)]
         yield SparseMatrix(counts, h.device) @ h
         for layer, whole in zip(self.layers, self.rounds, strict=True):
             places = _places(present, whole.neighbours.shape[1])
-            present, counts = _without_empty_columns(whole.counts[graphs])
+            present, counts = _compacted(whole.counts[graphs])
             own = torch.as_tensor(places[whole.own[present]], device=h.device)
             neighbours = _renumbered(whole.neighbours[present], places, len(h))
             copies = torch.as_tensor(counts.T @ repeats).to(h)
@@ -118,8 +119,10 @@ def _round(graphs: GraphSet, earlier: np.ndarray, colours: np.ndarray) -> Round:
     return Round(earlier[nodes], neighbours, colour_counts(graphs, colours))
 
 
-def _without_empty_columns(matrix: sparse.csr_array) -> tuple[np.ndarray, sparse.csr_array]:
-    kept = np.flatnonzero(np.bincount(matrix.indices))
+def _compacted(matrix: sparse.csr_array) -> tuple[np.ndarray, sparse.csr_array]:
+    """The columns in use, and the matrix on them. Idle copies of the last pad their number."""
+    used = np.flatnonzero(np.bincount(matrix.indices))
+    kept = np.pad(used, (0, common_size(len(used)) - len(used)), mode="edge")
     return kept, _renumbered(matrix, _places(kept, matrix.shape[1]), len(kept))
 
 

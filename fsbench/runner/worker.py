@@ -27,6 +27,12 @@ KILLED = (
 warnings.filterwarnings("ignore", "A worker stopped while some jobs were given to the executor")
 
 
+def worker_environment(threads: int) -> dict[str, str]:
+    limits = "OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"
+    # Without huge pages, a step on large graphs spends half of its time in page faults.
+    return dict.fromkeys(limits, str(threads)) | {"THP_MEM_ALLOC_ENABLE": "1"}
+
+
 class Worker:
     def __init__(self, device: str, threads: int) -> None:
         self.device, self.threads = device, threads
@@ -57,12 +63,11 @@ class Worker:
             if self._closed:
                 raise CancelledError
             if self._pool is None:
-                limits = "OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"
                 self._pool = ProcessPoolExecutor(
                     max_workers=1,
                     initializer=attach_to,
                     initargs=(os.getpid(),),
-                    env=dict.fromkeys(limits, str(self.threads)),
+                    env=worker_environment(self.threads),
                 )
             return self._pool.submit(execute, run, self.device, self.threads)
 

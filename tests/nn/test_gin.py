@@ -5,7 +5,7 @@ import torch
 from torch.testing import assert_close
 
 from fsbench.errors import Infeasible
-from fsbench.nn import gin
+from fsbench.nn import gin, products
 from fsbench.nn.gin import GIN
 from tests.plain.gin import PlainGIN
 from tests.plain.graphs import graph_set, random_graphs
@@ -20,6 +20,14 @@ def fast_and_plain(features):
     for parameter in fast.parameters():
         parameter.data += 0.1 * torch.randn_like(parameter)
     return fast, PlainGIN(fast, GRAPHS, features)
+
+
+@pytest.fixture(autouse=True, params=["as small batches", "as large batches"])
+def batch_size(request, monkeypatch):
+    """Only large batches have padded rows and take their products from oneDNN."""
+    if request.param == "as large batches":
+        monkeypatch.setattr(products, "FEWEST_MULTIPLICATIONS", 0)
+        monkeypatch.setattr(gin, "common_size", lambda rows: rows + 3)
 
 
 @pytest.mark.parametrize("features", ["degree", "tags", "attributes"])

@@ -12,6 +12,7 @@ from fsbench.methods.base import GraphMethod
 from fsbench.nn.colours import Features
 from fsbench.nn.gin import EMBEDDING_WIDTH, GIN
 from fsbench.nn.heads import cross_entropy, squared_distances
+from fsbench.nn.products import linear
 from fsbench.nn.similarity_graph import NO_CLASS, Adjacency, merge_equal, similarity_graph
 from fsbench.nn.training import EpisodicParameters, train
 from fsbench.parameters import Count, Weight
@@ -32,8 +33,8 @@ class Level(nn.Module):
         self.linear = nn.Linear(input_width, WIDTH + 1)  # the last output is G's
 
     def forward(self, z: Tensor, classes: Tensor, copies: Tensor | None) -> tuple[Tensor, Tensor]:
-        messages = similarity_graph(z, classes, self.adjacency, copies) @ self.linear(z)
-        h, g = messages.split(WIDTH, dim=1)
+        a = similarity_graph(z, classes, self.adjacency, copies)
+        h, g = linear(a, linear(z, self.linear.weight, self.linear.bias).T).split(WIDTH, dim=1)
         return F.leaky_relu(h), g
 
 
@@ -92,6 +93,7 @@ class FAITH(GraphMethod):
 
     name = "faith"
     title = "FAITH"
+    version = 2
     citation = (
         "Wang, Dong, Huang, Chen and Li, FAITH: Few-Shot Graph Classification with Hierarchical "
         "Task Graphs, IJCAI 2022"

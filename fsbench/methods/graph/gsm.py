@@ -61,6 +61,7 @@ class GSM(GraphMethod):
 
     name = "gsm"
     title = "GSM"
+    version = 2
     citation = (
         "Chauhan, Nathani and Kaul, Few-Shot Learning on Graphs via Super-Classes Based on Graph "
         "Spectral Measures, ICLR 2020"

@@ -21,6 +21,7 @@ class PN(GraphMethod):
 
     name = "pn"
     title = "PN"
+    version = 2
     citation = "Snell, Swersky and Zemel, Prototypical Networks for Few-shot Learning, NeurIPS 2017"
 
     class Params(EpisodicParameters):

@@ -43,6 +43,7 @@ class Relation(GraphMethod):
 
     name = "relation"
     title = "Relation"
+    version = 2
     citation = "Sung et al., Learning to Compare: Relation Network for Few-Shot Learning, CVPR 2018"
 
     class Params(EpisodicParameters):
