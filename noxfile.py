@@ -23,5 +23,5 @@ def tests(session: nox.Session) -> None:
 
 @nox.session(default=False)
 def benchmark(session: nox.Session) -> None:
-    for name in session.posargs or ["nodes", "graphs", "harness", "loading"]:
+    for name in session.posargs or ["nodes", "graphs", "growth", "harness", "loading"]:
         session.run("python", "-m", f"benchmarks.{name}")

@@ -1,54 +1,89 @@
-"""FAITH's training step beside a plain torch-geometric one.
+"""Time the trained graph methods beside their plain torch-geometric versions.
 
-Run from the repository root: python -m benchmarks.graphs [DATASET...]
+From the repository root: python -m benchmarks.graphs [METHOD...] [--dataset NAME]
 """
 
-import sys
+import argparse
+from typing import NamedTuple
 
-import torch
 from tabulate import tabulate
-from torch import nn
 
-from benchmarks.timing import one_core, seconds_per_call
+from benchmarks.timing import isolated, timed, timed_steps
 from fsbench.data.catalogue import CATALOGUE
-from fsbench.methods.graph.faith import FAITH
+from fsbench.methods.base import CPU
+from fsbench.methods.registry import built_in_methods
+from fsbench.nn.training import TrainingParameters, train
+from fsbench.protocol.scoring import collect_scores
 from fsbench.protocol.setting import Setting
-from fsbench.protocol.training import Training
 from fsbench.protocol.trial import Trial
-from tests.plain.faith import PlainFAITH
+from tests.plain.graph import PLAIN
 
-DATASETS = ["letter-high", "enzymes", "triangles", "reddit-12k"]
+# The steps that both sides are timed for. One plain step on Reddit can take half a minute.
+STEPS = {"letter-high": 30, "enzymes": 30, "triangles": 30, "reddit-12k": 4}
+OUR_EPISODES, PLAIN_EPISODES = 25, 2
 
-
-def step_seconds(model: nn.Module, training: Training) -> float:
-    optimizer = torch.optim.Adam(model.parameters(), fused=True)
-
-    def step() -> None:
-        optimizer.zero_grad()
-        model.loss(training).backward()
-        optimizer.step()
-
-    return seconds_per_call(step, seconds=3.0)
+NOTE = f"""\
+CPU seconds on one core, 5-shot with 10 queries per class. Both sides start from the same weights
+and the same stream of episodes. A run is the default steps and 200 test episodes, scaled up from a
+few steps, {OUR_EPISODES} episodes of ours and {PLAIN_EPISODES} plain ones."""
 
 
-def compare(name: str) -> tuple[str, float, float, float]:
-    """Both sides start from the same weights and the same stream of episodes."""
-    dataset = CATALOGUE[name].load()
-    trial = Trial(dataset, Setting(way=len(dataset.split.test), shot=5, query=10), seed=0)
-    model = FAITH.fitted(FAITH.Params(steps=0), trial)
-    plain, ours = (
-        step_seconds(side, trial.training(model.evaluate, None, model.device))
-        for side in (PlainFAITH(model, dataset.inputs), model)
-    )
-    return name, plain, ours, plain / ours
+class Cost(NamedTuple):
+    step: float
+    episode: float
+
+    def of_run(self, name: str) -> float:
+        return built_in_methods()[name].Params().steps * self.step + Setting.episodes * self.episode
 
 
-def main(names: list[str]) -> None:
-    with one_core():
-        rows = [compare(name) for name in names or DATASETS]
-    print("Seconds per training step of FAITH, 5-shot with 10 queries per class, on one core\n")
-    print(tabulate(rows, ["dataset", "plain", "fsbench", "ratio"], floatfmt=".3g"))
+def our_cost(name: str, trial: Trial, steps: int) -> Cost:
+    method = built_in_methods()[name]
+    model, step = timed_steps(lambda: method.fitted(method.Params(steps=steps + 1), trial))
+    episodes = trial.test_episodes.episodes[:OUR_EPISODES]
+    _, testing = timed(lambda: collect_scores(model.evaluate, episodes))
+    return Cost(step, testing / OUR_EPISODES)
+
+
+def plain_cost(name: str, trial: Trial, steps: int) -> Cost:
+    method = built_in_methods()[name]
+    model = PLAIN[name](method.fitted(method.Params(steps=0), trial), trial.dataset.inputs)
+    training, params = trial.training(None, None, CPU), TrainingParameters(steps=steps + 1)
+    _, step = timed_steps(lambda: train(model, model.loss, training, params))
+    episodes = trial.test_episodes.episodes[:PLAIN_EPISODES]
+    _, testing = timed(lambda: collect_scores(model.eval().predict, episodes))
+    return Cost(step, testing / PLAIN_EPISODES)
+
+
+def compare(name: str, trial: Trial, steps: int) -> dict[str, object]:
+    ours, our_memory = isolated(our_cost, name, trial, steps)
+    plain, plain_memory = isolated(plain_cost, name, trial, steps)
+    return {
+        "step, s": f"{ours.step:.3f}",
+        "plain step, s": f"{plain.step:.3f}",
+        "step ratio": f"{plain.step / ours.step:.1f}×",
+        "run, s": round(ours.of_run(name)),
+        "run ratio": f"{plain.of_run(name) / ours.of_run(name):.1f}×",
+        "peak MB": round(our_memory),
+        "plain MB": round(plain_memory),
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("methods", nargs="*", metavar="METHOD", help=", ".join(PLAIN))
+    parser.add_argument("--dataset", action="append", choices=STEPS)
+    arguments = parser.parse_args()
+    if unknown := [name for name in arguments.methods if name not in PLAIN]:
+        parser.error(f"{unknown[0]} has no plain version; choose from {', '.join(PLAIN)}")
+
+    for title in arguments.dataset or STEPS:
+        dataset = CATALOGUE[title].load()
+        trial = Trial(dataset, Setting(way=len(dataset.split.test), shot=5, query=10), seed=0)
+        names = arguments.methods or PLAIN
+        rows = [{title: name} | compare(name, trial, STEPS[title]) for name in names]
+        print(tabulate(rows, "keys", floatfmt=".3f"), end="\n\n", flush=True)
+    print(NOTE)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main()

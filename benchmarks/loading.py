@@ -1,8 +1,5 @@
 """Time and memory to load generated CSV files of two sizes: python -m benchmarks.loading."""
 
-import resource
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -10,6 +7,7 @@ import numpy as np
 import pandas as pd
 from tabulate import tabulate
 
+from benchmarks.timing import isolated, peak_megabytes, timed
 from fsbench.suite.sources import suite_sources
 
 FEATURES, EDGES_PER_NODE = 16, 5
@@ -29,21 +27,18 @@ def write(folder: Path, nodes: int) -> None:
 
 def load(folder: Path) -> tuple[float, float]:
     """CPU seconds, and megabytes added to the peak."""
-    before = resource.getrusage(resource.RUSAGE_SELF)
-    suite_sources(folder / "suite.toml")["mine"].load()
-    after = resource.getrusage(resource.RUSAGE_SELF)
-    seconds = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-    return seconds, (after.ru_maxrss - before.ru_maxrss) / 1024
+    before = peak_megabytes()
+    _, seconds = timed(suite_sources(folder / "suite.toml")["mine"].load)
+    return seconds, peak_megabytes() - before
 
 
 if __name__ == "__main__":
     rows = []
-    # A process for each step, so that one's peak does not hide the next's.
-    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
-        for nodes in (100_000, 1_000_000):
-            with TemporaryDirectory() as temporary:
-                folder = Path(temporary)
-                pool.submit(write, folder, nodes).result()
-                size = sum(file.stat().st_size for file in folder.iterdir()) / 2**20
-                rows.append((nodes, size, *pool.submit(load, folder).result()))
+    for nodes in (100_000, 1_000_000):
+        with TemporaryDirectory() as temporary:
+            folder = Path(temporary)
+            write(folder, nodes)
+            size = sum(file.stat().st_size for file in folder.iterdir()) / 2**20
+            (seconds, memory), _ = isolated(load, folder)
+            rows.append((nodes, size, seconds, memory))
     print(tabulate(rows, ["nodes", "files, MB", "seconds", "memory, MB"], floatfmt=".1f"))

@@ -4,6 +4,7 @@ From the repository root: python -m benchmarks.nodes [METHOD...]
 """
 
 import argparse
+from collections.abc import Iterator
 from itertools import cycle
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ import torch
 from tabulate import tabulate
 from torch import Tensor
 
-from benchmarks.timing import one_core, seconds_per_call, timed
+from benchmarks.timing import isolated, seconds_per_call, timed
 from fsbench.data.catalogue import CATALOGUE
 from fsbench.errors import UserError
 from fsbench.methods.base import CPU
@@ -73,6 +74,24 @@ def plain_seconds(name: str, plain: type[Plain], trial: Trial, run: Run) -> floa
     return set_up + run.steps * per_step + run.episodes * per_episode
 
 
+def compare(name: str, trial: Trial) -> Iterator[dict[str, object]]:
+    run, our_memory = isolated(run_ours, name, trial)
+    for plain in PLAIN[name]:
+        seconds, plain_memory = isolated(plain_seconds, name, plain, trial, run)
+        yield {
+            "method": name,
+            "accuracy": 100 * run.accuracy,
+            "steps": run.steps,
+            "episodes": run.episodes,
+            "run, s": run.seconds,
+            "plain run, s": seconds,
+            "ratio": f"{seconds / run.seconds:.1f}×",
+            "peak MB": round(our_memory),
+            "plain MB": round(plain_memory),
+            "plain encodes": plain.encodes,
+        }
+
+
 def main() -> None:
     datasets = [name for name, source in CATALOGUE.items() if source.task == "node"]
     parser = argparse.ArgumentParser(description=__doc__)
@@ -86,15 +105,8 @@ def main() -> None:
     except UserError as error:
         parser.exit(1, f"{error}\n")
 
-    rows = []
-    with one_core():
-        for name in arguments.methods or PLAIN:
-            run = run_ours(name, trial)
-            for plain in PLAIN[name]:
-                seconds = plain_seconds(name, plain, trial, run)
-                rows.append([name, *run, seconds, f"{seconds / run.seconds:.1f}×", plain.encodes])
-    headers = ["method", "accuracy", "steps", "episodes", "ours, s", "plain, s", "ratio"]
-    print(tabulate(rows, [*headers, "plain encodes"], floatfmt=("", ".1%", "", "", ".1f", ".1f")))
+    rows = [row for name in arguments.methods or PLAIN for row in compare(name, trial)]
+    print(tabulate(rows, "keys", floatfmt=".1f"))
     print(f"\n{NOTE.format(dataset=arguments.dataset)}")
 
 

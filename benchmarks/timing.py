@@ -1,23 +1,32 @@
 """Timing on one core. CPU time is measured, so that other processes disturb it little."""
 
+import os
+import resource
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from typing import TypeVar
 
-import torch
-from threadpoolctl import threadpool_limits
+from torch.optim.optimizer import register_optimizer_step_post_hook
+
+from fsbench.runner.worker import worker_environment
 
 Result = TypeVar("Result")
 
 
-@contextmanager
-def one_core() -> Iterator[None]:
-    torch.set_num_threads(1)
-    # The first optimiser imports seconds' worth of modules, which no timed run should pay for.
-    torch.optim.Adam([torch.zeros(1, requires_grad=True)])
-    with threadpool_limits(1):
-        yield
+def isolated(work: Callable[..., Result], *arguments: object) -> tuple[Result, float]:
+    """The result of `work` in a new process that is set up like a worker, and its peak in MB."""
+    os.environ.update(worker_environment(threads=1))
+    context = get_context("forkserver")
+    # Each takes seconds to import, which no timed run should pay for.
+    context.set_forkserver_preload(["torch._dynamo", "torch_geometric", __name__])
+    with ProcessPoolExecutor(1, context) as pool:
+        return pool.submit(work, *arguments).result(), pool.submit(peak_megabytes).result()
+
+
+def peak_megabytes() -> float:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
 def timed(work: Callable[[], Result]) -> tuple[Result, float]:
@@ -25,6 +34,14 @@ def timed(work: Callable[[], Result]) -> tuple[Result, float]:
     start = time.process_time()
     result = work()
     return result, time.process_time() - start
+
+
+def timed_steps(train: Callable[[], Result]) -> tuple[Result, float]:
+    """The result of `train`, and the mean seconds of its optimiser's steps after the first."""
+    ends: list[float] = []
+    with register_optimizer_step_post_hook(lambda *_: ends.append(time.process_time())):
+        result = train()
+    return result, (ends[-1] - ends[0]) / (len(ends) - 1)
 
 
 def seconds_per_call(work: Callable[[], object], *, calls: int = 3, seconds: float = 1.0) -> float:

@@ -7,7 +7,7 @@ from torch.testing import assert_close
 from fsbench.errors import Infeasible
 from fsbench.nn import gin, products
 from fsbench.nn.gin import GIN
-from tests.plain.gin import PlainGIN
+from tests.plain.graph.gin import PlainGIN
 from tests.plain.graphs import graph_set, random_graphs
 
 GRAPHS = random_graphs(40)

@@ -83,7 +83,7 @@ class GSM(GraphMethod):
 
     def fit(self, graphs: GraphSet, training: Training) -> None:
         count = min(self.params.super_classes, training.class_count)
-        super_class = super_classes(graphs, training, count)
+        self.super_class = super_classes(graphs, training, count)
         draw = episode_draws([int(training.rng.integers(2**62))], self.device)
         self.graph_count = len(graphs)
         self.encoder = GIN(graphs, self.params.features, learn_epsilon=False)
@@ -95,17 +95,21 @@ class GSM(GraphMethod):
         self.classifier = Classifier(attention, training.class_count, draw)
 
         optimizer = self.optimizer(self.to(self.device))
-        table = np.stack([training.examples, training.labels, super_class[training.labels]])
         for step in range(self.params.steps):
             if step == self.params.steps - SLOW_STEPS:
                 optimizer.param_groups[0]["lr"] /= SLOWDOWN
-            batch = training.rng.permutation(table.shape[1])[: self.params.batch_size]
-            ids, labels, groups = torch.as_tensor(table[:, None, None, batch], device=self.device)
-            x, last, s = self.embed(ids)
-            logits = self.classifier(x, self.neighbourhoods(last, groups), draw)
             optimizer.zero_grad()
-            (cross_entropy(logits, labels) + cross_entropy(s, groups)).backward()
+            self.loss(training, draw).backward()
             optimizer.step()
+
+    def loss(self, training: Training, draw: Draw | None = None) -> Tensor:
+        """The cross-entropies of a batch's classes and super-classes."""
+        table = np.stack([training.examples, training.labels, self.super_class[training.labels]])
+        batch = training.rng.permutation(table.shape[1])[: self.params.batch_size]
+        ids, labels, groups = torch.as_tensor(table[:, None, None, batch], device=self.device)
+        x, last, s = self.embed(ids)
+        logits = self.classifier(x, self.neighbourhoods(last, groups), draw)
+        return cross_entropy(logits, labels) + cross_entropy(s, groups)
 
     def predict(self, episodes: Episodes) -> Tensor:
         x, last, s = self.embed(torch.arange(self.graph_count, device=self.device))

@@ -9,8 +9,8 @@ from torch.testing import assert_close
 from fsbench.methods.graph import as_maml
 from fsbench.methods.graph.as_maml import ASMAML, controller_loss, node_information, node_inputs
 from fsbench.nn.pooling import GraphBatch
-from tests.plain.as_maml import plain_adapted_logits
-from tests.plain.graphs import awkward_trial, dense_graphs, graph_set
+from tests.plain.graph.as_maml import PlainASMAML
+from tests.plain.graphs import awkward_trial, graph_set
 
 TRIAL = awkward_trial(shot=1)
 LR = 0.1
@@ -23,31 +23,24 @@ def model():
     return model
 
 
-def plain_logits(model, episodes, steps):
-    dense = [torch.tensor(one).double() for one in dense_graphs(TRIAL.dataset.inputs)]
-    graphs = [(adjacency, model.inputs[adjacency.sum(1).long()]) for adjacency in dense]
-    weights = dict(model.network.named_parameters())
-    pairs = zip(episodes.support, episodes.query, strict=True)
-    return torch.stack([plain_adapted_logits(weights, graphs, *pair, steps, LR) for pair in pairs])
-
-
 @pytest.mark.parametrize("nodes_at_once", [10_000, 1], ids=["recorded", "recomputed"])
 def test_second_order_gradient_matches_plain(model, nodes_at_once, monkeypatch):
     monkeypatch.setattr(as_maml, "SUPPORT_NODES_AT_ONCE", nodes_at_once)
-    batch, weights = TRIAL.test_episodes, list(model.network.parameters())
-    losses = F.cross_entropy(
-        plain_logits(model, batch.episodes, 6).mT, batch.answers, reduction="none"
-    )
-    expected = torch.autograd.grad(losses.mean(1).sum(), weights)
+    batch, plain = TRIAL.test_episodes, PlainASMAML(model, TRIAL.dataset.inputs)
+    episodes = zip(batch.episodes.support, batch.episodes.query, batch.answers, strict=True)
+    for support, query, answers in episodes:
+        F.cross_entropy(plain.scores(support, query, steps=6), answers).backward()
     model.add_gradients(batch.episodes, batch.answers, steps=6)
-    assert_close([weight.grad for weight in weights], list(expected))
+    assert_close(*([w.grad for w in side.network.parameters()] for side in (model, plain)))
 
 
 @pytest.mark.parametrize(("stop_probability", "steps"), [(0.9, 7), (0.5, 9), (0.0, 15)])
 def test_stop_probability_sets_the_steps_in_testing(model, stop_probability, steps):
     model.load_state_dict(model.state_dict() | {"stop_probability": torch.tensor(stop_probability)})
     episodes = TRIAL.test_episodes.episodes[:2]
-    assert_close(model.evaluate(episodes), plain_logits(model, episodes, steps))
+    plain = PlainASMAML(model, TRIAL.dataset.inputs).eval()
+    assert plain.test_steps == steps
+    assert_close(model.evaluate(episodes), plain.predict(episodes))
 
 
 def test_training_moves_the_controller_and_its_stop_probability(model):

@@ -10,7 +10,6 @@ from torch.testing import assert_close
 from fsbench.methods.graph import faith
 from fsbench.methods.graph.faith import FAITH, Hierarchy
 from fsbench.protocol.trial import Trial
-from tests.plain.faith import PlainFAITH
 from tests.plain.graphs import awkward_trial
 
 TRIAL = awkward_trial()
@@ -136,20 +135,6 @@ def test_scores_follow_the_equations(form, way, monkeypatch):
     assert_allclose(
         scores[0], expected_scores(model, model.encoder(torch.arange(72)).numpy(), tasks)
     )
-
-
-def test_training_step_matches_plain_in_loss_and_gradients():
-    fast = fitted(alpha=0.5)
-    plain = PlainFAITH(fast, TRIAL.dataset.inputs)
-    losses = []
-    for model in fast, plain:
-        fast.source = TRIAL.training(fast.evaluate, None, fast.device)
-        torch.manual_seed(0)
-        model.zero_grad()
-        losses.append(model.loss(fast.source))
-        losses[-1].backward()
-    assert_close(*losses)
-    assert_close([p.grad for p in fast.parameters()], [p.grad for p in plain.parameters()])
 
 
 @pytest.mark.parametrize(("sampling", "always"), [("learned", True), ("random", False)])

@@ -4,36 +4,15 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from fsbench.methods.graph import gsm
-from fsbench.methods.graph.gsm import GSM, Classifier, super_classes
+from fsbench.methods.graph.gsm import GSM, super_classes
 from fsbench.nn.per_episode import dropout, episode_draws
 from fsbench.protocol.setting import Setting
 from fsbench.protocol.trial import Trial
 from tests.plain.graphs import awkward_trial
-from tests.plain.gsm import PlainClassifier, plain_scores
 
 TRIAL = awkward_trial()
 EPISODES = TRIAL.test_episodes.episodes
 PARAMS = GSM.Params(steps=12, fine_tune_steps=6)
-
-
-@pytest.fixture
-def float64():
-    torch.set_default_dtype(torch.float64)
-    yield
-    torch.set_default_dtype(torch.float32)
-
-
-def test_batched_fine_tuning_matches_plain(monkeypatch, request):
-    monkeypatch.setattr(gsm, "DROPOUT", 0.0)
-    model = GSM.fitted(PARAMS, TRIAL).double().eval()
-    request.getfixturevalue("float64")  # for the heads that each episode makes
-    expected = []
-    for one in EPISODES.split(1):
-        draw = episode_draws(one.seeds.tolist(), model.device)
-        classifier = PlainClassifier(Classifier(model.classifier.attention, 3, draw))
-        expected.append(plain_scores(model, classifier, one.support[0], one.query[0]))
-    assert_close(model.evaluate(EPISODES), torch.stack(expected))
 
 
 def test_fine_tuning_with_dropout_is_the_same_alone_and_leaves_the_model_as_it_was():

@@ -4,8 +4,8 @@ import torch
 
 from fsbench.methods.base import CPU
 from fsbench.methods.graph.pn_tae import PNTAE, draw_mixtures
+from tests.plain.graph.pn_tae import PlainPNTAE
 from tests.plain.graphs import awkward_trial
-from tests.plain.pn_tae import PlainPNTAE
 
 
 def assert_close(actual, expected):

@@ -37,7 +37,7 @@ class PlainGIN(nn.Module):
                     nn.BatchNorm1d(128),
                     nn.ReLU(),
                 ),
-                train_eps=True,
+                train_eps=source.layers[0].epsilon.requires_grad,
             )
             for width in [self.graphs[0].num_features, 128, 128, 128]
         )
@@ -46,10 +46,12 @@ class PlainGIN(nn.Module):
             dict(zip(self.state_dict(), source.state_dict().values(), strict=True))
         )
 
-    def forward(self, ids):
+    def readouts(self, ids):
         batch = Batch.from_data_list([self.graphs[index] for index in ids.flatten().tolist()])
-        h, readouts = batch.x.to(self.convolutions[0].eps.dtype), []
+        states = [batch.x.to(self.convolutions[0].eps.dtype)]
         for convolution in self.convolutions:
-            h = convolution(h, batch.edge_index)
-            readouts.append(global_add_pool(h, batch.batch))
-        return torch.cat(readouts, dim=1).unflatten(0, ids.shape)
+            states.append(convolution(states[-1], batch.edge_index))
+        return [global_add_pool(h, batch.batch).unflatten(0, ids.shape) for h in states]
+
+    def forward(self, ids):
+        return torch.cat(self.readouts(ids)[1:], dim=-1)

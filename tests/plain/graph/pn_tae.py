@@ -8,7 +8,7 @@ from torch_geometric.data import Batch
 from torch_geometric.nn import GINConv, GraphNorm, global_add_pool, global_mean_pool
 
 from fsbench.methods.graph.pn_tae import draw_mixtures
-from tests.plain.gin import geometric_graphs
+from tests.plain.graph.gin import geometric_graphs
 
 
 def linear(weight, bias):
@@ -18,8 +18,6 @@ def linear(weight, bias):
 
 
 class PlainPNTAE(nn.Module):
-    """Starts from the weights of the fast model `source`."""
-
     def __init__(self, source, graphs):
         super().__init__()
         self.params = source.params
