@@ -3,13 +3,12 @@
 From the repository root: python -m benchmarks.graphs [METHOD...] [--dataset NAME]
 """
 
-import argparse
 from typing import NamedTuple
 
 from tabulate import tabulate
 
+from benchmarks.command import chosen
 from benchmarks.timing import isolated, timed, timed_steps
-from fsbench.data.catalogue import CATALOGUE
 from fsbench.methods.base import CPU
 from fsbench.methods.registry import built_in_methods
 from fsbench.nn.training import TrainingParameters, train
@@ -68,22 +67,10 @@ def compare(name: str, trial: Trial, steps: int) -> dict[str, object]:
     }
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("methods", nargs="*", metavar="METHOD", help=", ".join(PLAIN))
-    parser.add_argument("--dataset", action="append", choices=STEPS)
-    arguments = parser.parse_args()
-    if unknown := [name for name in arguments.methods if name not in PLAIN]:
-        parser.error(f"{unknown[0]} has no plain version; choose from {', '.join(PLAIN)}")
-
-    for title in arguments.dataset or STEPS:
-        dataset = CATALOGUE[title].load()
+if __name__ == "__main__":
+    methods, datasets = chosen(PLAIN, STEPS, default=STEPS)
+    for title, dataset in datasets.items():
         trial = Trial(dataset, Setting(way=len(dataset.split.test), shot=5, query=10), seed=0)
-        names = arguments.methods or PLAIN
-        rows = [{title: name} | compare(name, trial, STEPS[title]) for name in names]
+        rows = [{title: name} | compare(name, trial, STEPS[title]) for name in methods]
         print(tabulate(rows, "keys", floatfmt=".3f"), end="\n\n", flush=True)
     print(NOTE)
-
-
-if __name__ == "__main__":
-    main()

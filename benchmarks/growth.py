@@ -4,12 +4,12 @@ From the repository root: python -m benchmarks.growth [METHOD...]. All data here
 """
 
 import os
-import sys
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from tabulate import tabulate
 
+from benchmarks.command import chosen
 from benchmarks.timing import isolated, timed, timed_steps
 from fsbench.data.generated import generate_graphs, generate_nodes
 from fsbench.methods.base import Method
@@ -68,6 +68,6 @@ def growth(method: type[Method]) -> dict[str, object]:
 
 
 if __name__ == "__main__":
-    methods = built_in_methods()
-    rows = [growth(methods[name]) for name in sys.argv[1:] or methods]
+    names, _ = chosen(built_in_methods())
+    rows = [growth(built_in_methods()[name]) for name in names]
     print(tabulate(rows, "keys", floatfmt=".1f"), NOTE, sep="\n\n")

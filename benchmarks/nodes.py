@@ -1,9 +1,8 @@
 """Time whole runs of the node methods beside their plain torch-geometric versions.
 
-From the repository root: python -m benchmarks.nodes [METHOD...]
+From the repository root: python -m benchmarks.nodes [METHOD...] [--dataset NAME]
 """
 
-import argparse
 from collections.abc import Iterator
 from itertools import cycle
 from typing import NamedTuple
@@ -12,9 +11,9 @@ import torch
 from tabulate import tabulate
 from torch import Tensor
 
+from benchmarks.command import chosen
 from benchmarks.timing import isolated, seconds_per_call, timed
 from fsbench.data.catalogue import CATALOGUE
-from fsbench.errors import UserError
 from fsbench.methods.base import CPU
 from fsbench.methods.registry import built_in_methods
 from fsbench.protocol.episodes import Episodes
@@ -26,9 +25,9 @@ from tests.plain.node import PLAIN
 from tests.plain.node.base import Plain
 
 NOTE = """\
-CPU seconds on one core for a whole 5-way 5-shot run on {dataset}: set-up, training, validations and
-200 test episodes. Ours is timed in full. Plain is timed for its set-up, a few steps and a few
-episodes, and scaled up to the steps and episodes of our run."""
+CPU seconds on one core for a whole 5-way 5-shot run: set-up, training, validations and 200 test
+episodes. Ours is timed in full. Plain is timed for its set-up, a few steps and a few episodes, and
+scaled up to the steps and episodes of our run."""
 
 
 class Run(NamedTuple):
@@ -79,7 +78,6 @@ def compare(name: str, trial: Trial) -> Iterator[dict[str, object]]:
     for plain in PLAIN[name]:
         seconds, plain_memory = isolated(plain_seconds, name, plain, trial, run)
         yield {
-            "method": name,
             "accuracy": 100 * run.accuracy,
             "steps": run.steps,
             "episodes": run.episodes,
@@ -92,23 +90,11 @@ def compare(name: str, trial: Trial) -> Iterator[dict[str, object]]:
         }
 
 
-def main() -> None:
-    datasets = [name for name, source in CATALOGUE.items() if source.task == "node"]
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("methods", nargs="*", metavar="METHOD", help=", ".join(PLAIN))
-    parser.add_argument("--dataset", default="clothing-20", choices=datasets)
-    arguments = parser.parse_args()
-    if unknown := [name for name in arguments.methods if name not in PLAIN]:
-        parser.error(f"{unknown[0]} has no plain version; choose from {', '.join(PLAIN)}")
-    try:
-        trial = Trial(CATALOGUE[arguments.dataset].load(), Setting(way=5, shot=5), seed=0)
-    except UserError as error:
-        parser.exit(1, f"{error}\n")
-
-    rows = [row for name in arguments.methods or PLAIN for row in compare(name, trial)]
-    print(tabulate(rows, "keys", floatfmt=".1f"))
-    print(f"\n{NOTE.format(dataset=arguments.dataset)}")
-
-
 if __name__ == "__main__":
-    main()
+    titles = [name for name, source in CATALOGUE.items() if source.task == "node"]
+    methods, datasets = chosen(PLAIN, titles, default=["clothing-20"])
+    for title, dataset in datasets.items():
+        trial = Trial(dataset, Setting(way=5, shot=5), seed=0)
+        rows = [{title: name} | row for name in methods for row in compare(name, trial)]
+        print(tabulate(rows, "keys", floatfmt=".1f"), end="\n\n", flush=True)
+    print(NOTE)
