@@ -14,21 +14,22 @@ from benchmarks.timing import isolated, timed, timed_steps
 from fsbench.data.generated import generate_graphs, generate_nodes
 from fsbench.methods.base import Method
 from fsbench.methods.registry import built_in_methods
-from fsbench.protocol.scoring import collect_scores
+from fsbench.protocol.episodes import Episodes
+from fsbench.protocol.scoring import EPISODES_PER_BATCH, collect_scores
 from fsbench.protocol.setting import Setting
 from fsbench.protocol.trial import Trial
 
-NODES, GRAPHS_PER_CLASS, EPISODES, STEPS = 5000, 50, 20, 20
+NODES, GRAPHS_PER_CLASS, STEPS, FEW_EPISODES = 5000, 50, 20, 20
 
 NOTE = f"""\
-Each figure is a large cost over a small one, in CPU time or peak memory: {NODES:,} nodes or
-{16 * GRAPHS_PER_CLASS} graphs against ten times as many, and {EPISODES} test episodes against \
-{10 * EPISODES}. "All" is set-up with an empty cache, {STEPS} steps and the test episodes."""
+Each figure is a large cost over a small one, in CPU time or peak memory. The small data has
+{NODES:,} nodes, or {GRAPHS_PER_CLASS} graphs in each class. "All" is set-up with an empty cache, \
+{STEPS} steps and {FEW_EPISODES}
+test episodes. Testing is timed for one batch of {EPISODES_PER_BATCH} episodes and for ten."""
 
 
 class Cost(NamedTuple):
     step: float | None
-    testing: float
     total: float
 
 
@@ -40,30 +41,41 @@ def generated_trial(task: str, scale: int, episodes: int) -> Trial:
     return Trial(dataset, Setting(way=4, shot=5, episodes=episodes), seed=0)
 
 
-def cost(method: type[Method], trial: Trial) -> Cost:
-    def fit() -> tuple[Method, float | None]:
-        if "steps" not in method.Params.model_fields:
-            return method.fitted(method.Params(), trial), None
-        return timed_steps(lambda: method.fitted(method.Params(steps=STEPS), trial))
+def fitted(method: type[Method], trial: Trial) -> tuple[Method, float | None]:
+    """The briefly trained method, and the seconds of a step if it takes any."""
+    if "steps" not in method.Params.model_fields:
+        return method.fitted(method.Params(), trial), None
+    params = method.Params(**method.check_params | {"steps": STEPS})
+    return timed_steps(lambda: method.fitted(params, trial))
 
+
+def testing_seconds(model: Method, episodes: Episodes) -> float:
+    return timed(lambda: collect_scores(model.evaluate, episodes))[1]
+
+
+def cost(method: type[Method], trial: Trial) -> Cost:
     with TemporaryDirectory() as os.environ["FSBENCH_CACHE"]:
-        (model, step), fitting = timed(fit)
-        episodes = trial.test_episodes.episodes
-        _, testing = timed(lambda: collect_scores(model.evaluate, episodes))
-    return Cost(step, testing, fitting + testing)
+        (model, step), fitting = timed(lambda: fitted(method, trial))
+    return Cost(step, fitting + testing_seconds(model, trial.test_episodes.episodes))
+
+
+def growth_in_testing(method: type[Method], trial: Trial) -> float:
+    (model, _), episodes = fitted(method, trial), trial.test_episodes.episodes
+    return testing_seconds(model, episodes) / testing_seconds(model, episodes[:EPISODES_PER_BATCH])
 
 
 def growth(method: type[Method]) -> dict[str, object]:
-    (small, small_memory), (large, large_memory), (long, _) = (
-        isolated(cost, method, generated_trial(method.task, scale, episodes))
-        for scale, episodes in [(1, EPISODES), (10, EPISODES), (1, 10 * EPISODES)]
+    (small, small_memory), (large, large_memory) = (
+        isolated(cost, method, generated_trial(method.task, scale, FEW_EPISODES))
+        for scale in (1, 10)
     )
+    long = generated_trial(method.task, 1, 10 * EPISODES_PER_BATCH)
     return {
         "method": method.name,
         "10× data: step": small.step and large.step / small.step,
         "all": large.total / small.total,
         "memory": large_memory / small_memory,
-        "10× episodes: testing": long.testing / small.testing,
+        "10× episodes: testing": isolated(growth_in_testing, method, long)[0],
     }
 
 
