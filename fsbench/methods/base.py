@@ -3,7 +3,8 @@
 import copy
 import random
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -66,8 +67,9 @@ class Method(nn.Module, ABC):
         torch.manual_seed(seed)
         method = cls(params, device)
         training = trial.training(method.evaluate, getattr(params, "train_query", None), device)
-        # A copy, so that a method which edits its inputs cannot affect a later run.
-        method.fit(copy.deepcopy(trial.dataset.inputs), training)
+        with _subnormals_flushed():
+            # A copy, so that a method which edits its inputs cannot affect a later run.
+            method.fit(copy.deepcopy(trial.dataset.inputs), training)
         method.kept_step = training.kept_step
         return method
 
@@ -94,3 +96,14 @@ class GraphMethod(Method):
 
     @abstractmethod
     def fit(self, graphs: GraphSet, training: Training, /) -> None: ...
+
+
+@contextmanager
+def _subnormals_flushed() -> Iterator[None]:
+    """A model that fits its labels has gradients below 1e-38, on which Intel CPUs are very slow."""
+    was_flushing = not torch.tensor(1e-39, dtype=torch.float32, device=CPU)
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(was_flushing)

@@ -1,0 +1,38 @@
+from contextlib import nullcontext, suppress
+
+import pytest
+import torch
+
+from fsbench.methods.contract import Subject
+from fsbench.methods.registry import built_in_methods
+
+
+def flushing():
+    return bool(torch.tensor(1e-30) * 1e-9 == 0)
+
+
+@pytest.mark.parametrize("before", [False, True])
+@pytest.mark.parametrize("fails", [False, True])
+def test_subnormals_are_flushed_in_training_alone(before, fails):
+    seen = []
+
+    class Watcher(built_in_methods()["propagate"]):
+        def fit(self, graph, training):
+            seen.append(flushing())
+            if fails:
+                raise RuntimeError
+
+    if not torch.set_flush_denormal(before):
+        pytest.skip("this CPU cannot flush subnormals")
+    with suppress(RuntimeError):
+        Watcher.fitted(Watcher.Params(), Subject(Watcher).trial)
+    seen.append(flushing())
+    torch.set_flush_denormal(False)
+    assert seen == [True, before]
+
+
+@pytest.mark.parametrize("name", ["teg", "gpn", "pn"])
+def test_flushing_subnormals_changes_no_score(name, monkeypatch):
+    flushed = Subject(built_in_methods()[name]).scores
+    monkeypatch.setattr("fsbench.methods.base._subnormals_flushed", nullcontext)
+    torch.testing.assert_close(Subject(built_in_methods()[name]).scores, flushed)
