@@ -48,15 +48,21 @@ def generate_nodes(
 
 
 def generate_graphs(
-    *, classes: tuple[int, int, int], per_class: int, sizes: tuple[int, int] = (10, 20)
+    *,
+    classes: tuple[int, int, int],
+    per_class: int,
+    sizes: tuple[int, int] = (10, 20),
+    chances: np.ndarray | None = None,
 ) -> Dataset:
     """Graphs grown node by node, whose classes differ in how they grow and not in size.
 
     A class has its own chances that a new node joins the first node, closes a triangle, and gains
-    a random edge. Tags are noise. Attributes are the first two chances, with noise.
+    a random edge: `chances`, [classes, 3], which are random unless given. Tags are noise.
+    Attributes are the first two chances, with noise.
     """
     rng = np.random.default_rng(0)
-    chances = rng.random((sum(classes), 3)) * [0.7, 1, 1]
+    if chances is None:
+        chances = rng.random((sum(classes), 3)) * [0.7, 1, 1]
     labels = rng.permutation(np.repeat(np.arange(sum(classes)), per_class))
     node_counts = rng.integers(*sizes, size=len(labels), endpoint=True)
     offsets = np.concatenate([[0], node_counts.cumsum()])

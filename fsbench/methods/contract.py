@@ -32,7 +32,10 @@ class Breach(Exception):
 @cache
 def easy_dataset(task: Task) -> Dataset:
     if task == "graph":
-        return generate_graphs(classes=(6, 2, 4), per_class=15, sizes=(18, 20))
+        # The test classes are far apart: with and without a hub, sparse and dense.
+        test_chances = [[0, 0, 0], [0.9, 0, 0], [0, 1, 1], [0.9, 1, 1]]
+        chances = np.vstack([np.random.default_rng(0).random((8, 3)), test_chances])
+        return generate_graphs(classes=(6, 2, 4), per_class=15, sizes=(18, 20), chances=chances)
     return generate_nodes(classes=(6, 2, 4), nodes=400, features=180, signal=0.9, homophily=0.95)
 
 

@@ -112,7 +112,7 @@ class ASMAML(GraphMethod):
         controller_lr: Weight = 0.0001
 
     # Meta-training needs hundreds of steps to leave chance, so the inner loop has to do it alone.
-    check_params: ClassVar = {"steps": 3, "lr": 1e-5, "inner_lr": 0.3}
+    check_params: ClassVar = {"steps": 3, "lr": 1e-5, "inner_lr": 0.2}
 
     params: Params
     stop_probability: Tensor  # after the latest training episode; it is kept with the weights
