@@ -31,8 +31,10 @@ def test_subnormals_are_flushed_in_training_alone(before, fails):
     assert seen == [True, before]
 
 
-@pytest.mark.parametrize("name", ["teg", "gpn", "pn"])
-def test_flushing_subnormals_changes_no_score(name, monkeypatch):
-    flushed = Subject(built_in_methods()[name]).scores
+def test_flushing_subnormals_changes_no_weight_or_score(monkeypatch):
+    teg = built_in_methods()["teg"]  # its optimiser holds subnormals from the first step
+    flushed = Subject(teg).model
     monkeypatch.setattr("fsbench.methods.base._subnormals_flushed", nullcontext)
-    torch.testing.assert_close(Subject(built_in_methods()[name]).scores, flushed)
+    plain = Subject(teg)
+    torch.testing.assert_close(flushed.state_dict(), plain.model.state_dict())
+    torch.testing.assert_close(flushed.evaluate(plain.episodes), plain.scores)
