@@ -33,7 +33,7 @@ class Breach(Exception):
 def easy_dataset(task: Task) -> Dataset:
     if task == "graph":
         # The test classes are far apart: with and without a hub, sparse and dense.
-        test_chances = [[0, 0, 0], [0.9, 0, 0], [0, 1, 1], [0.9, 1, 1]]
+        test_chances = np.array([[0, 0, 0], [0.9, 0, 0], [0, 1, 1], [0.9, 1, 1]])
         chances = np.vstack([np.random.default_rng(0).random((8, 3)), test_chances])
         return generate_graphs(classes=(6, 2, 4), per_class=15, sizes=(18, 20), chances=chances)
     return generate_nodes(classes=(6, 2, 4), nodes=400, features=180, signal=0.9, homophily=0.95)
