@@ -14,6 +14,7 @@ from fsbench.store import spool
 
 DATABASE = Path("results/fsbench.duckdb")
 REPOSITORY = Path(__file__).parents[1]
+RELEASE = REPOSITORY / "tests/released/d8e6948"
 _clock = count(1)
 
 

@@ -86,4 +86,7 @@ class Dataset:
 
     @cached_property
     def fingerprint(self) -> str:
-        return digest(self.inputs.fingerprint, self.labels, vars(self.split), self.class_names)
+        # Run ids hash this, so a field that `Split` gains must not enter it unasked.
+        fields = "train", "validation", "test", "holdout"
+        split = {field: getattr(self.split, field) for field in fields}
+        return digest(self.inputs.fingerprint, self.labels, split, self.class_names)

@@ -8,10 +8,10 @@ from typing import Any
 
 from fsbench.data.dataset import Dataset
 from fsbench.data.source import Source
-from fsbench.hashing import digest
 from fsbench.methods.registry import Registered
 from fsbench.names import describe_values
 from fsbench.parameters import Parameters
+from fsbench.protocol.identity import Identity
 from fsbench.protocol.setting import PROTOCOL_VERSION, Setting
 from fsbench.suite.entries import Entry
 from fsbench.suite.suite import Suite
@@ -30,16 +30,26 @@ class Run:
     seed: int
     measures: tuple[str, ...] = ()
 
+    @property
+    def identity(self) -> Identity:
+        return Identity(
+            PROTOCOL_VERSION,
+            self.method.name,
+            self.method.version,
+            self.changed_params,
+            self.source.name,
+            self.fingerprint,
+            self.setting,
+            self.seed,
+        )
+
     @cached_property
     def group_id(self) -> str:
-        """Shared by runs that differ only in seed."""
-        method = self.method.name, self.method.version, self.changed_params
-        setting = self.setting and vars(self.setting)
-        return digest(PROTOCOL_VERSION, method, self.source.name, self.fingerprint, setting)
+        return self.identity.group_id
 
     @cached_property
     def id(self) -> str:
-        return digest(self.group_id, self.seed)
+        return self.identity.run_id
 
     def __str__(self) -> str:
         changes = describe_values(self.changed_params)

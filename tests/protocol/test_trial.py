@@ -124,14 +124,6 @@ def test_availability_counts(percents, classes, labels):
     assert [len(group) for group in trial.available] == [labels] * classes
 
 
-def test_test_episodes_are_pinned():
-    """If this fails, stored results no longer pair with new ones."""
-    assert (
-        Trial(dataset_of([20] * 12, 5, 2), Setting(4, 2), 0).test_episodes.hash
-        == "e18437c737c55aec"
-    )
-
-
 def test_position_says_nothing_about_a_label():
     labelled = Trial(dataset_of([20] * 8, 4, 0), Setting(4, 1, 3, 2000), 0).test_episodes
     for codes in (labelled.answers, labelled.classes - 4):

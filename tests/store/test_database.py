@@ -1,4 +1,3 @@
-import gzip
 import json
 from pathlib import Path
 
@@ -8,7 +7,7 @@ import pytest
 from fsbench.store import schema, spool
 from fsbench.store.database import take_in
 from fsbench.store.transfer import TABLES
-from tests.support import DATABASE, REPOSITORY, contents, made_up, rows, write_suite
+from tests.support import DATABASE, contents, made_up, rows, write_suite
 
 pytestmark = pytest.mark.usefixtures("cli")
 
@@ -38,28 +37,6 @@ def test_published_figures_are_fractions_that_join_summary():
     assert rows(f"SELECT p.mean, p.std FROM summary JOIN published p USING ({keys})") == [
         (0.7155, 0.0358)
     ]
-
-
-def test_a_database_of_the_first_release_opens_whole(cli):
-    fixtures = REPOSITORY / "tests/fixtures"
-    Path("old.duckdb").write_bytes(gzip.decompress((fixtures / "schema-2.duckdb.gz").read_bytes()))
-    with duckdb.connect("old.duckdb", read_only=True) as connection:
-        names = [
-            name
-            for (name,) in connection.execute("SHOW TABLES").fetchall()
-            if name != "schema_version"
-        ]
-        before = {name: connection.execute(f"FROM {name} ORDER BY ALL").df() for name in names}
-    take_in(Path("old.duckdb"))
-    with duckdb.connect("old.duckdb", read_only=True) as connection:
-        for name, frame in before.items():
-            columns = ", ".join(f'"{column}"' for column in frame)
-            assert len(frame)
-            assert (
-                connection.execute(f"SELECT {columns} FROM {name} ORDER BY ALL").df().to_csv()
-                == frame.to_csv()
-            )
-    assert "TEG" in cli("report", "--suite", "first", "--db", "old.duckdb").out
 
 
 def test_a_migration_applies_whole_or_not_at_all(monkeypatch):

@@ -99,11 +99,6 @@ def test_layers_of_parameters():
     }
 
 
-def test_a_run_id_is_pinned():
-    """If this fails, users' finished runs would be repeated."""
-    assert ids(write_suite(seeds=1)) == {"6ce2f137dd2315d1"}
-
-
 def test_ids_ignore_spelling_order_defaults_and_the_suite():
     plain = ids(write_suite(methods=["teg"], extra="[params.teg]\nlr = 1.0\nsteps = 3"))
     Path("other.toml").write_bytes(
