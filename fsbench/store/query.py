@@ -1,6 +1,5 @@
 """Users' SQL, and the schema that they write it against."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,10 +10,25 @@ from duckdb import DuckDBPyConnection, StatementType
 
 from fsbench.errors import UserError
 from fsbench.store.database import reading
-from fsbench.store.schema import MIGRATIONS
 
 # A PIVOT is a MULTI. The read-only transaction stops any of these that would write.
 READING = {StatementType.SELECT, StatementType.EXPLAIN, StatementType.MULTI}
+DESCRIPTIONS = """
+    WITH relations AS (
+        SELECT table_oid, table_name, comment, false AS is_view FROM duckdb_tables()
+        UNION ALL SELECT view_oid, view_name, comment, true FROM duckdb_views()
+    ), inherited AS (
+        SELECT column_name, arg_max(comment, table_name = 'runs') AS comment
+        FROM duckdb_columns() WHERE table_name IN ('runs', 'episodes') GROUP BY column_name
+    )
+    SELECT relations.table_name, relations.comment, list(
+        (column_name, data_type, coalesce(own.comment, inherited.comment, '')) ORDER BY column_index
+    )
+    FROM relations JOIN duckdb_columns() AS own USING (table_oid)
+    LEFT JOIN inherited USING (column_name)
+    WHERE relations.comment IS NOT NULL
+    GROUP BY is_view, 1, 2 ORDER BY is_view, 1
+"""
 
 
 class Relation(NamedTuple):
@@ -49,23 +63,6 @@ def queried(database: Path, sql: str) -> Iterator[DuckDBPyConnection]:
 
 
 def describe_schema(database: Path) -> list[Relation]:
-    """Every table and view, with the comments that the migrations give them."""
-    comments: dict[str, dict[str, str]] = {}
-    text = "\n".join(migration.read_text(encoding="utf-8") for migration in MIGRATIONS)
-    for name, comment, body in re.findall(r"CREATE \w+ (\w+) \S+ -- ([^\n]+)(.+?;)\n", text, re.S):
-        lines = re.findall(r"^ +(?:.+ AS )?(\w+)\b.* -- (.+)", body, re.M)
-        comments[name] = {"": comment, **dict(lines)}
-    # A view's other columns are those of these two tables.
-    inherited = comments["episodes"] | comments["runs"]
+    """Every table and view that has a comment, which is how the migrations describe them."""
     with reading(database) as connection:
-        return [
-            Relation(
-                name,
-                own[""],
-                [
-                    (column, kind, own.get(column) or inherited[column])
-                    for column, kind, *_ in connection.execute(f"DESCRIBE {name}").fetchall()
-                ],
-            )
-            for name, own in comments.items()
-        ]
+        return [Relation(*row) for row in connection.execute(DESCRIPTIONS).fetchall()]

@@ -6,6 +6,7 @@ import pytest
 
 from fsbench.store import schema, spool
 from fsbench.store.database import take_in
+from fsbench.store.query import describe_schema
 from fsbench.store.transfer import TABLES
 from tests.support import DATABASE, contents, made_up, rows, write_suite
 
@@ -196,3 +197,12 @@ def test_sql_formats_keep_text_as_text(cli):
     ]
     assert cli("sql", "PIVOT published ON shot USING count(*) GROUP BY source").code == 0
     assert cli("sql", "SELECT now() FROM range(1)").code == cli("sql", "FROM runs").code == 0
+
+
+def test_every_table_view_and_column_is_described():
+    described = describe_schema(DATABASE)
+    names = {name for (name,) in rows("SHOW TABLES")} - {"schema_version"}
+    assert {relation.name for relation in described} == names
+    for relation in described:
+        columns = [row[:2] for row in rows(f"DESCRIBE {relation.name}")]
+        assert [(name, kind) for name, kind, comment in relation.columns if comment] == columns

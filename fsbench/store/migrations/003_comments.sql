@@ -1,0 +1,131 @@
+-- What `fsbench sql` prints, and any DuckDB client can read. A view's columns that have no
+-- comment here are those of runs and episodes.
+
+COMMENT ON TABLE runs IS 'One row per run: a method with its parameters, a dataset, a setting and a seed.';
+COMMENT ON COLUMN runs.run_id IS 'Hash of all that decides the run''s result.';
+COMMENT ON COLUMN runs.method IS 'The method''s name. A variant''s own name is suite_runs.label.';
+COMMENT ON COLUMN runs.dataset IS 'The dataset''s name.';
+COMMENT ON COLUMN runs.way IS 'Classes per episode. NULL, like the other settings, if the run only measures edges.';
+COMMENT ON COLUMN runs.shot IS 'Support examples per class.';
+COMMENT ON COLUMN runs.query IS 'Query examples per class.';
+COMMENT ON COLUMN runs.class_percent IS 'Per cent of the training classes that were available.';
+COMMENT ON COLUMN runs.label_percent IS 'Per cent of each available class''s labels.';
+COMMENT ON COLUMN runs.holdout IS 'Training classes that the suite turned into validation classes.';
+COMMENT ON COLUMN runs.test_episodes IS 'Number of test episodes.';
+COMMENT ON COLUMN runs.seed IS 'The seed of all the run''s random streams.';
+COMMENT ON COLUMN runs.params IS 'All of the method''s parameters.';
+COMMENT ON COLUMN runs.changed_params IS 'The parameters that differ from their defaults.';
+COMMENT ON COLUMN runs.status IS 'done, failed or skipped.';
+COMMENT ON COLUMN runs.error IS 'Why it failed or was skipped: the cause on the first line, then any traceback.';
+COMMENT ON COLUMN runs.test_accuracy IS 'Mean accuracy over the test episodes.';
+COMMENT ON COLUMN runs.test_accuracy_std IS 'Sample standard deviation over the test episodes.';
+COMMENT ON COLUMN runs.validation_accuracy IS 'Of the tested weights. NULL without validation classes.';
+COMMENT ON COLUMN runs.kept_step IS 'The training step whose weights validated best. 0 is the untrained model.';
+COMMENT ON COLUMN runs.available_classes IS 'Training classes that the availability left.';
+COMMENT ON COLUMN runs.available_labels IS 'Training labels that the availability left.';
+COMMENT ON COLUMN runs.train_seconds IS 'Wall time of training, with its validations.';
+COMMENT ON COLUMN runs.test_seconds IS 'Wall time of scoring the test episodes.';
+COMMENT ON COLUMN runs.device IS 'Where it ran, such as cpu or cuda:0.';
+COMMENT ON COLUMN runs.threads IS 'CPU threads that it could use.';
+COMMENT ON COLUMN runs.transductive IS 'Whether a query''s scores depend on the other queries.';
+COMMENT ON COLUMN runs.control IS 'Whether the method is a control.';
+COMMENT ON COLUMN runs.uses_labels IS 'Whether the method trains on training labels.';
+COMMENT ON COLUMN runs.generated IS 'Whether the dataset is generated, not real.';
+COMMENT ON COLUMN runs.measures IS 'The measures taken, whose figures are in measurements.';
+COMMENT ON COLUMN runs.group_id IS 'Shared by runs that differ only in seed.';
+COMMENT ON COLUMN runs.method_version IS 'For a plug-in, it ends in a hash of the source.';
+COMMENT ON COLUMN runs.protocol_version IS 'Goes up when a change to the protocol changes results.';
+COMMENT ON COLUMN runs.dataset_fingerprint IS 'Hash of the loaded arrays and the split.';
+COMMENT ON COLUMN runs.episodes_hash IS 'Hash of the test episodes. Runs that share it are paired.';
+COMMENT ON COLUMN runs.versions IS 'Versions of fsbench, Python and the numerical libraries.';
+COMMENT ON COLUMN runs.started_at IS 'When it started.';
+COMMENT ON COLUMN runs.finished_at IS 'When it ended.';
+
+COMMENT ON TABLE episodes IS 'One row per test episode of a finished run.';
+COMMENT ON COLUMN episodes.run_id IS 'The run.';
+COMMENT ON COLUMN episodes.episode IS 'Its number within the run, from 0.';
+COMMENT ON COLUMN episodes.correct IS 'Queries classified correctly.';
+COMMENT ON COLUMN episodes.total IS 'Queries in all.';
+COMMENT ON COLUMN episodes.accuracy IS 'correct / total.';
+COMMENT ON COLUMN episodes.macro_f1 IS 'Mean F1 over the episode''s classes.';
+COMMENT ON COLUMN episodes.classes IS 'The episode''s classes, as the dataset names them.';
+COMMENT ON COLUMN episodes.class_correct IS 'Correct queries of each class, in the same order.';
+
+COMMENT ON TABLE measurements IS 'One row per figure of a run that is not a test accuracy.';
+COMMENT ON COLUMN measurements.run_id IS 'The run.';
+COMMENT ON COLUMN measurements.name IS 'The measure, such as equivariance or anchors.';
+COMMENT ON COLUMN measurements.setting IS 'The conditions that it was taken under.';
+COMMENT ON COLUMN measurements.value IS 'The figure.';
+COMMENT ON COLUMN measurements.episode IS 'The training-class episode that it was taken on, if any.';
+
+COMMENT ON TABLE suites IS 'One row per suite, as it was last run.';
+COMMENT ON COLUMN suites.suite IS 'The file''s name, without .toml.';
+COMMENT ON COLUMN suites.description IS 'From the file.';
+COMMENT ON COLUMN suites.methods IS 'The methods and variants that the file lists.';
+COMMENT ON COLUMN suites.datasets IS 'The datasets that the file lists.';
+COMMENT ON COLUMN suites.invoked_at IS 'When it was last run.';
+
+COMMENT ON TABLE suite_cells IS 'One row per cell of a suite''s table, with results or without.';
+COMMENT ON COLUMN suite_cells.suite IS 'The suite.';
+COMMENT ON COLUMN suite_cells.label IS 'The row''s name: its entry, and any swept values.';
+COMMENT ON COLUMN suite_cells.group_id IS 'The runs that fill the cell.';
+COMMENT ON COLUMN suite_cells.entry IS 'The method or variant, as the suite lists it.';
+COMMENT ON COLUMN suite_cells.swept IS 'The row''s values of the swept parameters.';
+COMMENT ON COLUMN suite_cells.title IS 'The row''s name in tables.';
+COMMENT ON COLUMN suite_cells.control IS 'Whether the row is a control.';
+COMMENT ON COLUMN suite_cells.dataset IS 'The dataset''s name.';
+COMMENT ON COLUMN suite_cells.dataset_fingerprint IS 'Hash of the loaded arrays and the split.';
+COMMENT ON COLUMN suite_cells.way IS 'Classes per episode.';
+COMMENT ON COLUMN suite_cells.shot IS 'Support examples per class.';
+COMMENT ON COLUMN suite_cells.class_percent IS 'Per cent of the training classes.';
+COMMENT ON COLUMN suite_cells.label_percent IS 'Per cent of each available class''s labels.';
+COMMENT ON COLUMN suite_cells.entry_position IS 'The entry''s place among the rows.';
+COMMENT ON COLUMN suite_cells.sweep_position IS 'The row''s place within its entry.';
+COMMENT ON COLUMN suite_cells.dataset_position IS 'The dataset''s place among the columns.';
+COMMENT ON COLUMN suite_cells.entry_listed IS 'Whether the file listed the entry, and not only --method.';
+COMMENT ON COLUMN suite_cells.dataset_listed IS 'Whether the file listed the dataset, and not only --dataset.';
+COMMENT ON COLUMN suite_cells.invoked_at IS 'When the suite last asked for it.';
+
+COMMENT ON TABLE suite_runs IS 'One row per run in a suite. One that has not ended is not yet in runs.';
+COMMENT ON COLUMN suite_runs.suite IS 'The suite.';
+COMMENT ON COLUMN suite_runs.label IS 'The row''s name, such as faith-paper, whose method is faith.';
+COMMENT ON COLUMN suite_runs.run_id IS 'The run.';
+COMMENT ON COLUMN suite_runs.group_id IS 'With suite and label, its row in suite_cells.';
+
+COMMENT ON TABLE datasets IS 'One row per dataset that a suite has loaded, and per version of its contents.';
+COMMENT ON COLUMN datasets.dataset IS 'The dataset''s name.';
+COMMENT ON COLUMN datasets.dataset_fingerprint IS 'Hash of the loaded arrays and the split.';
+COMMENT ON COLUMN datasets.title IS 'Its name in tables.';
+COMMENT ON COLUMN datasets.task IS 'node or graph.';
+COMMENT ON COLUMN datasets.generated IS 'Whether it is generated, not real.';
+COMMENT ON COLUMN datasets.graphs IS 'Number of graphs: 1 for a node dataset.';
+COMMENT ON COLUMN datasets.nodes IS 'Nodes in all.';
+COMMENT ON COLUMN datasets.edges IS 'Undirected edges in all.';
+COMMENT ON COLUMN datasets.features IS 'Features, or attributes, per node.';
+COMMENT ON COLUMN datasets.train_classes IS 'Training classes. 0 if only the edges were loaded.';
+COMMENT ON COLUMN datasets.validation_classes IS 'Validation classes.';
+COMMENT ON COLUMN datasets.test_classes IS 'Test classes.';
+COMMENT ON COLUMN datasets.loaded_at IS 'When a suite last loaded it.';
+
+COMMENT ON TABLE published IS 'One row per cell of the papers'' tables, under fsbench''s names.';
+COMMENT ON COLUMN published.source IS 'faith-main, teg-main or teg-diversity.';
+COMMENT ON COLUMN published.method IS 'The method''s name.';
+COMMENT ON COLUMN published.dataset IS 'The dataset''s name.';
+COMMENT ON COLUMN published.way IS 'Classes per episode.';
+COMMENT ON COLUMN published.shot IS 'Support examples per class.';
+COMMENT ON COLUMN published.class_percent IS 'Per cent of the training classes.';
+COMMENT ON COLUMN published.label_percent IS 'Per cent of the labels.';
+COMMENT ON COLUMN published.mean IS 'The published accuracy.';
+COMMENT ON COLUMN published.std IS 'The published spread, if any.';
+COMMENT ON COLUMN published.note IS 'Where the paper took the figure from, or why it is suspect.';
+
+COMMENT ON VIEW results IS 'One row per test episode: runs joined with episodes.';
+
+COMMENT ON VIEW summary IS 'One row per group of finished runs that differ only in seed.';
+COMMENT ON COLUMN summary.params IS 'All of the method''s parameters.';
+COMMENT ON COLUMN summary.mean IS 'Mean over seeds of each seed''s mean accuracy.';
+COMMENT ON COLUMN summary.std IS 'Sample standard deviation over seeds. NULL with one seed.';
+COMMENT ON COLUMN summary.seeds IS 'Number of seeds.';
+COMMENT ON COLUMN summary.validation_accuracy IS 'Mean over seeds.';
+COMMENT ON COLUMN summary.seconds IS 'Mean wall time of a run.';
+COMMENT ON COLUMN summary.changed_params IS 'The parameters that differ from their defaults.';
