@@ -1,6 +1,5 @@
 """The checks that every method must pass for its numbers to be comparable."""
 
-import copy
 import textwrap
 import traceback
 from collections.abc import Callable, Iterator
@@ -61,9 +60,9 @@ class Subject:
     def predict(self, episodes: Episodes) -> Tensor:
         return collect_scores(self.model.evaluate, episodes)
 
-    def retrained(self, trial: Trial) -> Tensor:
+    def retrained(self, trial: Trial, episodes: Episodes) -> Tensor:
         model = self.method.fitted(self.params, trial)
-        return collect_scores(model.evaluate, trial.test_episodes.episodes[:4])
+        return collect_scores(model.evaluate, episodes)
 
 
 def runs(subject: Subject) -> None:
@@ -75,24 +74,26 @@ def same_seed(subject: Subject) -> None:
     """The same seed gives the same scores."""
     _require_equal(
         subject.scores,
-        subject.retrained(subject.trial),
+        subject.retrained(subject.trial, subject.episodes),
         "Training twice with one seed gave different scores. Draw from `training.rng`, an "
         "episode's seed or torch's global generator, and never from an unseeded one.",
     )
 
 
 def hidden_labels(subject: Subject) -> None:
-    """Labels that the method may not see change none of its scores."""
-    expected, trial = subject.scores, copy.copy(subject.trial)
-    labels = trial.dataset.labels.copy()
-    hidden = np.setdiff1d(np.arange(len(labels)), np.concatenate(trial.available))
+    """The test classes' labels change none of its scores."""
+    dataset = subject.trial.dataset
+    labels, hidden = dataset.labels.copy(), np.isin(dataset.labels, dataset.split.test)
     labels[hidden] = np.random.default_rng(0).permutation(labels[hidden])
-    trial.dataset = replace(trial.dataset, labels=labels)
-    _require_equal(
-        expected,
-        subject.retrained(trial),
-        "Scrambling the hidden labels changed the scores. Read labels from `training` alone.",
-    )
+    # All that the method is given is made anew, so that a leak by any route shows.
+    scrambled = Trial(replace(dataset, labels=labels), SETTING, seed=0)
+    explanation = "Scrambling the hidden labels changed {}. Read labels from `training` alone."
+    scores = subject.retrained(scrambled, subject.episodes)
+    _require_equal(subject.scores, scores, explanation.format("the scores"))
+    # A leak into selection may leave the same step the best, and so change no score.
+    seen = subject.trial.validation_episodes, scrambled.validation_episodes
+    if len({episodes and episodes.hash for episodes in seen}) > 1:
+        raise Breach(explanation.format("the validation episodes"))
 
 
 def query_order(subject: Subject) -> None:
@@ -133,7 +134,8 @@ def separate_queries(subject: Subject) -> None:
 
 def one_shot(subject: Subject) -> None:
     """Scores are finite, at 1 shot too."""
-    subject.retrained(Trial(subject.trial.dataset, replace(SETTING, shot=1), seed=0))
+    trial = Trial(subject.trial.dataset, replace(SETTING, shot=1), seed=0)
+    subject.retrained(trial, trial.test_episodes.episodes[:4])
 
 
 def beats_chance(subject: Subject) -> None:

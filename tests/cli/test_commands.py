@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from tests.support import made_up
+from tests.support import made_up, rows
 
 WITHOUT_TORCH = """
 import sys
@@ -46,3 +46,12 @@ def test_the_environment_names_the_database(cli, monkeypatch, tmp_path):
     assert "elsewhere" not in cli("status").out
     monkeypatch.setenv("FSBENCH_DB", "x.duckdb")
     assert "elsewhere" in cli("status").out
+
+
+def test_quickstart_fills_its_table(cli):
+    code, out, err = cli("run", "quickstart")
+    assert code == 0
+    assert "14 done, 0 already done, 0 skipped, 0 failed" in err
+    assert all(word in out for word in ("TEG†", "FAITH†", "synthetic-graphs (generated)"))
+    # Chance is 0.25, and the generated graphs' sizes say nothing about their classes.
+    assert rows("SELECT min(mean) > 0.4 FROM summary WHERE method != 'graph-size'") == [(True,)]

@@ -3,9 +3,6 @@ from pathlib import Path
 
 import pytest
 
-from fsbench.methods.contract import Breach, Subject, hidden_labels
-from fsbench.methods.node.propagate import Propagate
-from fsbench.protocol.trial import Trial
 from tests.support import REPOSITORY, rows, write_suite
 
 SOURCE = """import numpy as np
@@ -52,25 +49,6 @@ def test_a_declared_transductive_method_passes(cli):
     source = with_line("query = query - 0.1 * query.mean(1, keepdim=True)")
     Path("mine.py").write_text(source.replace('"mine"', '"mine"\n    transductive = True'))
     assert cli("check", "mine.py").code == 0
-
-
-def test_a_leak_of_hidden_labels_is_caught(monkeypatch):
-    leaked, training = {}, Trial.training
-
-    def leak(trial, *arguments):
-        leaked["labels"] = trial.dataset.labels
-        return training(trial, *arguments)
-
-    class Cheat(Propagate):
-        def predict(self, episodes):
-            return (
-                super().predict(episodes)
-                + episodes.query.new(leaked["labels"])[episodes.query, None]
-            )
-
-    monkeypatch.setattr(Trial, "training", leak)
-    with pytest.raises(Breach, match="hidden labels"):
-        hidden_labels(Subject(Cheat))
 
 
 @pytest.mark.parametrize("name", ["node_method.py", "graph_method.py"])

@@ -37,14 +37,28 @@ def test_scores_match(sides):
     assert_close(fast.evaluate(episodes), plain.eval().predict(episodes))
 
 
-def test_loss_and_gradients_match(sides):
-    results = []
+def test_loss_and_each_parameters_gradient_match(sides):
+    losses = []
     for model in sides:
         model.source = TRIAL.training(None, None, CPU)  # where FAITH draws its support tasks
         torch.manual_seed(0)
-        loss = model.loss(model.source)
-        weights = [weight for weight in model.parameters() if weight.requires_grad]
-        gradients = torch.cat([part.flatten() for part in torch.autograd.grad(loss, weights)])
-        # Sorted, since torch-geometric lays out the attention layers' weights differently.
-        results.append((loss, gradients.sort().values))
-    assert_close(*results)
+        model.zero_grad()
+        losses.append(model.loss(model.source))
+        losses[-1].backward()
+    assert_close(*losses)
+
+    # A plain model that is built from the fast one's gradients has them in its own layout.
+    fast, plain = sides
+    for weight in trained(fast).values():
+        weight.data = weight.grad
+    ours = trained(type(plain)(fast, TRIAL.dataset.inputs))
+    assert_close(ours, {name: weight.grad for name, weight in trained(plain).items()})
+    assert size(ours) == size(trained(fast))
+
+
+def trained(model):
+    return {name: weight for name, weight in model.named_parameters() if weight.requires_grad}
+
+
+def size(weights):
+    return sum(weight.numel() for weight in weights.values())
