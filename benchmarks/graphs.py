@@ -11,7 +11,7 @@ from benchmarks.command import chosen
 from benchmarks.timing import isolated, timed, timed_steps
 from fsbench.methods.base import CPU
 from fsbench.methods.registry import built_in_methods
-from fsbench.nn.training import TrainingParameters, train
+from fsbench.nn.meta.training import TrainingParameters, train
 from fsbench.protocol.scoring import collect_scores
 from fsbench.protocol.setting import Setting
 from fsbench.protocol.trial import Trial

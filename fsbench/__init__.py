@@ -13,12 +13,13 @@ _HOMES = {
     "data.graphs": ["Graph", "GraphSet"],
     "errors": ["UserError"],
     "methods.base": ["GraphMethod", "NodeMethod"],
-    "nn.gcn": ["GCN"],
-    "nn.geometric": ["Batches", "to_data"],
-    "nn.gin": ["GIN"],
-    "nn.heads": ["prototype_scores", "query_loss"],
-    "nn.propagation": ["symmetric"],
-    "nn.training": ["EpisodicParameters", "train"],
+    "nn.encoders.gcn": ["GCN"],
+    "nn.graphs.geometric": ["Batches", "to_data"],
+    "nn.encoders.gin": ["GIN"],
+    "nn.heads.losses": ["query_loss"],
+    "nn.heads.prototypes": ["prototype_scores"],
+    "nn.graphs.propagation": ["symmetric"],
+    "nn.meta.training": ["EpisodicParameters", "train"],
     "parameters": ["Parameters"],
     "protocol.episodes": ["Episodes"],
     "protocol.training": ["Training"],
@@ -30,12 +31,13 @@ if TYPE_CHECKING:
     from fsbench.data.graphs import Graph, GraphSet
     from fsbench.errors import UserError
     from fsbench.methods.base import GraphMethod, NodeMethod
-    from fsbench.nn.gcn import GCN
-    from fsbench.nn.geometric import Batches, to_data
-    from fsbench.nn.gin import GIN
-    from fsbench.nn.heads import prototype_scores, query_loss
-    from fsbench.nn.propagation import symmetric
-    from fsbench.nn.training import EpisodicParameters, train
+    from fsbench.nn.encoders.gcn import GCN
+    from fsbench.nn.encoders.gin import GIN
+    from fsbench.nn.graphs.geometric import Batches, to_data
+    from fsbench.nn.graphs.propagation import symmetric
+    from fsbench.nn.heads.losses import query_loss
+    from fsbench.nn.heads.prototypes import prototype_scores
+    from fsbench.nn.meta.training import EpisodicParameters, train
     from fsbench.parameters import Parameters
     from fsbench.protocol.episodes import Episodes
     from fsbench.protocol.training import Training

@@ -1,7 +1,7 @@
 import numpy as np
 
 from fsbench.data.graphs import undirected
-from fsbench.nn.anchors import ANCHORS, structural_features, with_virtual_anchors
+from fsbench.nn.graphs.anchors import ANCHORS, structural_features, with_virtual_anchors
 
 # A path from node 0 to node 29, and ten nodes alone.
 ADJACENCY = undirected(np.arange(29), np.arange(1, 30), nodes=40)

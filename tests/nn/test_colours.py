@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from fsbench.nn.colours import refined_colours
+from fsbench.nn.graphs.colours import refined_colours
 from tests.plain.graphs import plain_colours, random_graphs
 
 GRAPHS = random_graphs(40)

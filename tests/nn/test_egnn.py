@@ -2,9 +2,9 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from fsbench.nn import egnn
-from fsbench.nn.egnn import EGNN
-from fsbench.nn.heads import prototype_scores
+from fsbench.nn.encoders import egnn
+from fsbench.nn.encoders.egnn import EGNN
+from fsbench.nn.heads.prototypes import prototype_scores
 
 SUPPORTS = 6
 

@@ -4,8 +4,8 @@ import torch
 from torch.testing import assert_close
 
 from fsbench.data.graphs import canonical, undirected
-from fsbench.nn.gcn import GCN
-from fsbench.nn.propagation import receptive_field, symmetric
+from fsbench.nn.encoders.gcn import GCN
+from fsbench.nn.graphs.propagation import receptive_field, symmetric
 
 # A path from node 0 to node 8, and node 9 alone.
 PROPAGATION = symmetric(undirected(np.arange(8), np.arange(1, 9), nodes=10))

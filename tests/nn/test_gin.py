@@ -6,7 +6,7 @@ from torch.testing import assert_close
 
 from fsbench.errors import Infeasible
 from fsbench.nn import gin, products
-from fsbench.nn.gin import GIN
+from fsbench.nn.encoders.gin import GIN
 from tests.plain.graph.gin import PlainGIN
 from tests.plain.graphs import graph_set, random_graphs
 

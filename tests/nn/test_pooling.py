@@ -1,6 +1,6 @@
 import torch
 
-from fsbench.nn.pooling import GraphBatch
+from fsbench.nn.encoders.pooling import GraphBatch
 from tests.plain.graphs import graph_set
 
 

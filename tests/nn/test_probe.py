@@ -2,8 +2,8 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from fsbench.nn import probe
-from fsbench.nn.probe import probe_scores
+from fsbench.nn.heads import probe
+from fsbench.nn.heads.probe import probe_scores
 from tests.plain.node.tent import scikit_learn_scores
 
 

@@ -3,8 +3,8 @@ import torch
 import torch.nn.functional as F
 from torch.testing import assert_close
 
-from fsbench.nn import products
-from fsbench.nn.products import common_size, linear
+from fsbench.nn.ops import products
+from fsbench.nn.ops.products import common_size, linear
 
 
 @pytest.mark.parametrize("rows", [1, 2, 300])

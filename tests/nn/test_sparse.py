@@ -5,7 +5,7 @@ from torch.testing import assert_close
 
 from fsbench.data.graphs import canonical
 from fsbench.methods.base import CPU
-from fsbench.nn.sparse import SparseMatrix, gram, sparse_dropout, unit_rows
+from fsbench.nn.ops.sparse import SparseMatrix, gram, sparse_dropout, unit_rows
 
 
 @pytest.fixture

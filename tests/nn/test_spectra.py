@@ -3,7 +3,7 @@ from itertools import combinations
 import numpy as np
 from numpy.testing import assert_allclose
 
-from fsbench.nn.spectra import laplacian_spectra, medoid, wasserstein_distances
+from fsbench.nn.graphs.spectra import laplacian_spectra, medoid, wasserstein_distances
 from tests.plain.graphs import dense_graphs, random_graphs
 
 GRAPHS = random_graphs(40, largest=14)

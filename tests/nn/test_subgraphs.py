@@ -3,9 +3,9 @@ import pytest
 from scipy.linalg import block_diag
 
 from fsbench.data.graphs import undirected
-from fsbench.nn.neighbours import NOBODY
-from fsbench.nn.propagation import row_normalized
-from fsbench.nn.subgraphs import Subgraphs, induce, selection
+from fsbench.nn.graphs.neighbours import NOBODY
+from fsbench.nn.graphs.propagation import row_normalized
+from fsbench.nn.graphs.subgraphs import Subgraphs, induce, selection
 
 # Random edges, and node 30 alone.
 MATRIX = row_normalized(undirected(*np.random.default_rng(0).integers(30, size=(2, 60)), nodes=31))

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import pytest
 import torch
 
-from fsbench.nn.training import TrainingParameters, keep_best
+from fsbench.nn.meta.training import TrainingParameters, keep_best
 
 
 @pytest.mark.parametrize(

@@ -10,13 +10,13 @@ from torch import Tensor, nn
 
 from fsbench.data.graphs import GraphSet
 from fsbench.methods.base import GraphMethod
-from fsbench.nn.colours import Features, initial_colours
-from fsbench.nn.heads import cross_entropy
-from fsbench.nn.per_episode import Draw, Linear, episode_draws, support_losses, uniform
-from fsbench.nn.pooling import GraphBatch
-from fsbench.nn.second_order import Descent, Weights
-from fsbench.nn.structure import standardised
-from fsbench.nn.training import EpisodicParameters, keep_best
+from fsbench.nn.encoders.pooling import GraphBatch
+from fsbench.nn.graphs.colours import Features, initial_colours
+from fsbench.nn.graphs.structure import standardised
+from fsbench.nn.heads.losses import cross_entropy
+from fsbench.nn.meta.per_episode import Draw, Linear, episode_draws, support_losses, uniform
+from fsbench.nn.meta.second_order import Descent, Weights
+from fsbench.nn.meta.training import EpisodicParameters, keep_best
 from fsbench.parameters import Size, Weight
 from fsbench.protocol.episodes import Episodes
 from fsbench.protocol.training import Training

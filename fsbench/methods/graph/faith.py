@@ -9,12 +9,13 @@ from torch import Tensor, nn
 
 from fsbench.data.graphs import GraphSet
 from fsbench.methods.base import GraphMethod
-from fsbench.nn.colours import Features
-from fsbench.nn.gin import EMBEDDING_WIDTH, GIN
-from fsbench.nn.heads import cross_entropy, squared_distances
-from fsbench.nn.products import linear
-from fsbench.nn.similarity_graph import NO_CLASS, Adjacency, merge_equal, similarity_graph
-from fsbench.nn.training import EpisodicParameters, train
+from fsbench.nn.encoders.gin import EMBEDDING_WIDTH, GIN
+from fsbench.nn.graphs.colours import Features
+from fsbench.nn.heads.losses import cross_entropy
+from fsbench.nn.heads.prototypes import squared_distances
+from fsbench.nn.heads.similarity_graph import NO_CLASS, Adjacency, merge_equal, similarity_graph
+from fsbench.nn.meta.training import EpisodicParameters, train
+from fsbench.nn.ops.products import linear
 from fsbench.parameters import Count, Weight
 from fsbench.protocol.episodes import Episodes, LabelledEpisodes
 from fsbench.protocol.randomness import stream

@@ -6,8 +6,8 @@ from torch import Tensor
 
 from fsbench.data.graphs import GraphSet
 from fsbench.methods.base import GraphMethod
-from fsbench.nn.heads import prototype_scores
-from fsbench.nn.structure import standardised
+from fsbench.nn.graphs.structure import standardised
+from fsbench.nn.heads.prototypes import prototype_scores
 from fsbench.protocol.episodes import Episodes
 from fsbench.protocol.training import Training
 

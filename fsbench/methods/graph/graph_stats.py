@@ -8,8 +8,8 @@ from torch import Tensor
 from fsbench.data.cache import cached
 from fsbench.data.graphs import GraphSet
 from fsbench.methods.base import GraphMethod
-from fsbench.nn.heads import prototype_scores
-from fsbench.nn.structure import graph_sums, standardised, triangle_counts
+from fsbench.nn.graphs.structure import graph_sums, standardised, triangle_counts
+from fsbench.nn.heads.prototypes import prototype_scores
 from fsbench.protocol.episodes import Episodes
 from fsbench.protocol.training import Training
 

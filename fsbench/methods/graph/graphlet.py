@@ -6,8 +6,8 @@ from torch import Tensor
 from fsbench.data.cache import cached
 from fsbench.data.graphs import GraphSet
 from fsbench.methods.base import GraphMethod
-from fsbench.nn.kernels import Classifier, CosineKernel
-from fsbench.nn.structure import graph_sums, triangle_counts
+from fsbench.nn.graphs.structure import graph_sums, triangle_counts
+from fsbench.nn.heads.kernels import Classifier, CosineKernel
 from fsbench.parameters import Parameters
 from fsbench.protocol.episodes import Episodes
 from fsbench.protocol.training import Training

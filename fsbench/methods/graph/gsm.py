@@ -10,10 +10,11 @@ from torch import Tensor, nn
 
 from fsbench.data.graphs import GraphSet
 from fsbench.methods.base import GraphMethod
-from fsbench.nn.colours import Features
-from fsbench.nn.gin import EMBEDDING_WIDTH, GIN, WIDTH
-from fsbench.nn.heads import cross_entropy
-from fsbench.nn.per_episode import (
+from fsbench.nn.encoders.gin import EMBEDDING_WIDTH, GIN, WIDTH
+from fsbench.nn.graphs.colours import Features
+from fsbench.nn.graphs.spectra import laplacian_spectra, medoid, wasserstein_distances
+from fsbench.nn.heads.losses import cross_entropy
+from fsbench.nn.meta.per_episode import (
     Draw,
     GraphAttention,
     Linear,
@@ -22,7 +23,6 @@ from fsbench.nn.per_episode import (
     repeated,
     support_losses,
 )
-from fsbench.nn.spectra import laplacian_spectra, medoid, wasserstein_distances
 from fsbench.parameters import Count, Parameters, Size, Weight
 from fsbench.protocol.episodes import Episodes
 from fsbench.protocol.training import Training

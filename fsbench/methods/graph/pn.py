@@ -4,10 +4,11 @@ from torch import Tensor
 
 from fsbench.data.graphs import GraphSet
 from fsbench.methods.base import GraphMethod
-from fsbench.nn.colours import Features
-from fsbench.nn.gin import GIN
-from fsbench.nn.heads import prototype_scores, query_loss
-from fsbench.nn.training import EpisodicParameters, train
+from fsbench.nn.encoders.gin import GIN
+from fsbench.nn.graphs.colours import Features
+from fsbench.nn.heads.losses import query_loss
+from fsbench.nn.heads.prototypes import prototype_scores
+from fsbench.nn.meta.training import EpisodicParameters, train
 from fsbench.protocol.episodes import Episodes
 from fsbench.protocol.training import Training
 

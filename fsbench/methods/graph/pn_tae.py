@@ -12,12 +12,13 @@ from torch import Tensor, nn
 
 from fsbench.data.graphs import GraphSet
 from fsbench.methods.base import GraphMethod
-from fsbench.nn.affine import Affine
-from fsbench.nn.colours import Features, initial_colours
-from fsbench.nn.heads import cross_entropy, prototype_scores
-from fsbench.nn.pooling import GraphBatch, GraphNorm
-from fsbench.nn.sparse import SparseMatrix, on_host
-from fsbench.nn.training import EpisodicParameters, train
+from fsbench.nn.encoders.affine import Affine
+from fsbench.nn.encoders.pooling import GraphBatch, GraphNorm
+from fsbench.nn.graphs.colours import Features, initial_colours
+from fsbench.nn.heads.losses import cross_entropy
+from fsbench.nn.heads.prototypes import prototype_scores
+from fsbench.nn.meta.training import EpisodicParameters, train
+from fsbench.nn.ops.sparse import SparseMatrix, on_host
 from fsbench.parameters import DropoutRate, Size, Weight
 from fsbench.protocol.episodes import Episodes
 from fsbench.protocol.training import Training

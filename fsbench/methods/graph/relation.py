@@ -6,9 +6,9 @@ from torch import Tensor, nn
 
 from fsbench.data.graphs import GraphSet
 from fsbench.methods.base import GraphMethod
-from fsbench.nn.colours import Features
-from fsbench.nn.gin import EMBEDDING_WIDTH, GIN
-from fsbench.nn.training import EpisodicParameters, keep_best
+from fsbench.nn.encoders.gin import EMBEDDING_WIDTH, GIN
+from fsbench.nn.graphs.colours import Features
+from fsbench.nn.meta.training import EpisodicParameters, keep_best
 from fsbench.protocol.episodes import Episodes
 from fsbench.protocol.training import Training
 

@@ -5,8 +5,8 @@ from torch import Tensor
 
 from fsbench.data.graphs import GraphSet
 from fsbench.methods.base import GraphMethod
-from fsbench.nn.colours import Features, colour_counts, refined_colours
-from fsbench.nn.kernels import Classifier, CosineKernel
+from fsbench.nn.graphs.colours import Features, colour_counts, refined_colours
+from fsbench.nn.heads.kernels import Classifier, CosineKernel
 from fsbench.parameters import Count, Parameters
 from fsbench.protocol.episodes import Episodes
 from fsbench.protocol.training import Training

@@ -3,7 +3,7 @@
 from scipy import sparse
 
 from fsbench.methods.node.teg import TEG
-from fsbench.nn.anchors import structural_features
+from fsbench.nn.graphs.anchors import structural_features
 from fsbench.protocol.measurement import Measurement
 from fsbench.protocol.randomness import stream
 

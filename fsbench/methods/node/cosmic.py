@@ -7,14 +7,14 @@ from torch import Tensor, nn
 
 from fsbench.data.graphs import Graph
 from fsbench.methods.base import NodeMethod
-from fsbench.nn.affine import Affine
-from fsbench.nn.heads import contrastive_loss
-from fsbench.nn.neighbours import NOBODY, nearest_by_walks
-from fsbench.nn.probe import probe_scores
-from fsbench.nn.propagation import receptive_field, symmetric
-from fsbench.nn.sparse import SparseMatrix, on_host
-from fsbench.nn.subgraphs import induce, selection
-from fsbench.nn.training import TrainingParameters, train
+from fsbench.nn.encoders.affine import Affine
+from fsbench.nn.graphs.neighbours import NOBODY, nearest_by_walks
+from fsbench.nn.graphs.propagation import receptive_field, symmetric
+from fsbench.nn.graphs.subgraphs import induce, selection
+from fsbench.nn.heads.losses import contrastive_loss
+from fsbench.nn.heads.probe import probe_scores
+from fsbench.nn.meta.training import TrainingParameters, train
+from fsbench.nn.ops.sparse import SparseMatrix, on_host
 from fsbench.parameters import Count, Size
 from fsbench.protocol.episodes import Episodes
 from fsbench.protocol.training import Training

@@ -6,13 +6,14 @@ from torch import Tensor, nn
 
 from fsbench.data.graphs import Graph
 from fsbench.methods.base import NodeMethod
-from fsbench.nn.adaptation import AdaptationParameters, Learners
-from fsbench.nn.affine import Affine
-from fsbench.nn.heads import prototype_scores, query_loss
-from fsbench.nn.propagation import receptive_field, scaled_by_degrees, with_self_loops
-from fsbench.nn.sparse import SparseMatrix, on_host
-from fsbench.nn.subgraphs import Subgraphs
-from fsbench.nn.training import train
+from fsbench.nn.encoders.affine import Affine
+from fsbench.nn.graphs.propagation import receptive_field, scaled_by_degrees, with_self_loops
+from fsbench.nn.graphs.subgraphs import Subgraphs
+from fsbench.nn.heads.losses import query_loss
+from fsbench.nn.heads.prototypes import prototype_scores
+from fsbench.nn.meta.adaptation import AdaptationParameters, Learners
+from fsbench.nn.meta.training import train
+from fsbench.nn.ops.sparse import SparseMatrix, on_host
 from fsbench.parameters import Count, Size, Weight
 from fsbench.protocol.episodes import Episodes
 from fsbench.protocol.training import Training

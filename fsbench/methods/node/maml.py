@@ -2,11 +2,11 @@ from torch import Tensor
 
 from fsbench.data.graphs import Graph
 from fsbench.methods.base import NodeMethod
-from fsbench.nn.adaptation import AdaptationParameters, Learners
-from fsbench.nn.affine import Affine
-from fsbench.nn.heads import query_loss
-from fsbench.nn.sparse import on_host
-from fsbench.nn.training import train
+from fsbench.nn.encoders.affine import Affine
+from fsbench.nn.heads.losses import query_loss
+from fsbench.nn.meta.adaptation import AdaptationParameters, Learners
+from fsbench.nn.meta.training import train
+from fsbench.nn.ops.sparse import on_host
 from fsbench.parameters import Count, Weight
 from fsbench.protocol.episodes import Episodes
 from fsbench.protocol.training import Training

@@ -7,12 +7,13 @@ from torch import Tensor
 from fsbench.data.graphs import Graph
 from fsbench.errors import Infeasible
 from fsbench.methods.base import NodeMethod
-from fsbench.nn.gcn import GCN
-from fsbench.nn.heads import cross_entropy, squared_distances
-from fsbench.nn.neighbours import NOBODY, nearest_by_features, nearest_by_walks
-from fsbench.nn.probe import probe_scores
-from fsbench.nn.propagation import symmetric
-from fsbench.nn.training import TrainingParameters, train
+from fsbench.nn.encoders.gcn import GCN
+from fsbench.nn.graphs.neighbours import NOBODY, nearest_by_features, nearest_by_walks
+from fsbench.nn.graphs.propagation import symmetric
+from fsbench.nn.heads.losses import cross_entropy
+from fsbench.nn.heads.probe import probe_scores
+from fsbench.nn.heads.prototypes import squared_distances
+from fsbench.nn.meta.training import TrainingParameters, train
 from fsbench.parameters import Count, Size, Weight
 from fsbench.protocol.episodes import Episodes
 from fsbench.protocol.training import Training

@@ -5,8 +5,8 @@ from torch import Tensor
 
 from fsbench.data.graphs import Graph
 from fsbench.methods.base import NodeMethod
-from fsbench.nn.propagation import power_rows, symmetric
-from fsbench.nn.sparse import gram, on_host, unit_rows, with_values
+from fsbench.nn.graphs.propagation import power_rows, symmetric
+from fsbench.nn.ops.sparse import gram, on_host, unit_rows, with_values
 from fsbench.parameters import Count, Parameters
 from fsbench.protocol.episodes import Episodes
 from fsbench.protocol.training import Training

@@ -2,10 +2,11 @@ from torch import Tensor
 
 from fsbench.data.graphs import Graph
 from fsbench.methods.base import NodeMethod
-from fsbench.nn.affine import Affine
-from fsbench.nn.heads import prototype_scores, query_loss
-from fsbench.nn.sparse import SparseMatrix, on_host
-from fsbench.nn.training import EpisodicParameters, train
+from fsbench.nn.encoders.affine import Affine
+from fsbench.nn.heads.losses import query_loss
+from fsbench.nn.heads.prototypes import prototype_scores
+from fsbench.nn.meta.training import EpisodicParameters, train
+from fsbench.nn.ops.sparse import SparseMatrix, on_host
 from fsbench.parameters import Size, Weight
 from fsbench.protocol.episodes import Episodes
 from fsbench.protocol.training import Training

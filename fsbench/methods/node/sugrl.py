@@ -6,11 +6,11 @@ from torch import Tensor
 
 from fsbench.data.graphs import Graph, canonical
 from fsbench.methods.base import NodeMethod
-from fsbench.nn.affine import Affine
-from fsbench.nn.probe import probe_scores
-from fsbench.nn.propagation import receptive_field, symmetric
-from fsbench.nn.sparse import SparseMatrix, on_host, sparse_dropout, unit_rows
-from fsbench.nn.training import TrainingParameters, train
+from fsbench.nn.encoders.affine import Affine
+from fsbench.nn.graphs.propagation import receptive_field, symmetric
+from fsbench.nn.heads.probe import probe_scores
+from fsbench.nn.meta.training import TrainingParameters, train
+from fsbench.nn.ops.sparse import SparseMatrix, on_host, sparse_dropout, unit_rows
 from fsbench.parameters import Count, Size, Weight
 from fsbench.protocol.episodes import Episodes
 from fsbench.protocol.training import Training

@@ -6,12 +6,13 @@ from torch import Tensor, nn
 
 from fsbench.data.graphs import Graph
 from fsbench.methods.base import NodeMethod
-from fsbench.nn.anchors import ANCHORS, Anchors, structural_features
-from fsbench.nn.egnn import EGNN
-from fsbench.nn.gcn import GCN
-from fsbench.nn.heads import cross_entropy, prototype_scores
-from fsbench.nn.propagation import symmetric
-from fsbench.nn.training import EpisodicParameters, train
+from fsbench.nn.encoders.egnn import EGNN
+from fsbench.nn.encoders.gcn import GCN
+from fsbench.nn.graphs.anchors import ANCHORS, Anchors, structural_features
+from fsbench.nn.graphs.propagation import symmetric
+from fsbench.nn.heads.losses import cross_entropy
+from fsbench.nn.heads.prototypes import prototype_scores
+from fsbench.nn.meta.training import EpisodicParameters, train
 from fsbench.parameters import Count, DropoutRate, Share, Size, Weight
 from fsbench.protocol.episodes import Episodes
 from fsbench.protocol.training import Training

@@ -4,13 +4,13 @@ from torch import Tensor, nn
 
 from fsbench.data.graphs import Graph
 from fsbench.methods.base import NodeMethod
-from fsbench.nn.affine import Affine
-from fsbench.nn.heads import cross_entropy
-from fsbench.nn.probe import probe_scores
-from fsbench.nn.propagation import row_normalized
-from fsbench.nn.sparse import SparseMatrix, on_host
-from fsbench.nn.subgraphs import Subgraphs
-from fsbench.nn.training import EpisodicParameters, train
+from fsbench.nn.encoders.affine import Affine
+from fsbench.nn.graphs.propagation import row_normalized
+from fsbench.nn.graphs.subgraphs import Subgraphs
+from fsbench.nn.heads.losses import cross_entropy
+from fsbench.nn.heads.probe import probe_scores
+from fsbench.nn.meta.training import EpisodicParameters, train
+from fsbench.nn.ops.sparse import SparseMatrix, on_host
 from fsbench.parameters import Count, Size, Weight
 from fsbench.protocol.episodes import Episodes
 from fsbench.protocol.training import Training

@@ -7,7 +7,7 @@ from torch.testing import assert_close
 from fsbench.methods.base import CPU
 from fsbench.methods.graph import gsm
 from fsbench.methods.registry import built_in_methods
-from fsbench.nn import products
+from fsbench.nn.ops import products
 from tests.plain.graph import PLAIN
 from tests.plain.graphs import awkward_trial
 

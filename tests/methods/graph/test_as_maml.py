@@ -8,7 +8,7 @@ from torch.testing import assert_close
 
 from fsbench.methods.graph import as_maml
 from fsbench.methods.graph.as_maml import ASMAML, controller_loss, node_information, node_inputs
-from fsbench.nn.pooling import GraphBatch
+from fsbench.nn.encoders.pooling import GraphBatch
 from tests.plain.graph.as_maml import PlainASMAML
 from tests.plain.graphs import awkward_trial, graph_set
 

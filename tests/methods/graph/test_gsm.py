@@ -5,7 +5,7 @@ import torch
 from torch.testing import assert_close
 
 from fsbench.methods.graph.gsm import GSM, super_classes
-from fsbench.nn.per_episode import dropout, episode_draws
+from fsbench.nn.meta.per_episode import dropout, episode_draws
 from fsbench.protocol.setting import Setting
 from fsbench.protocol.trial import Trial
 from tests.plain.graphs import awkward_trial

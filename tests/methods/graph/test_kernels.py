@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 
 from fsbench.methods.graph.graphlet import Graphlet, graphlet_counts
 from fsbench.methods.graph.wl import WL
-from fsbench.nn.kernels import CosineKernel
+from fsbench.nn.heads.kernels import CosineKernel
 from fsbench.protocol.episodes import Episodes
 from fsbench.protocol.scoring import mean_accuracy
 from fsbench.protocol.setting import Setting

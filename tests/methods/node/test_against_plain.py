@@ -7,7 +7,7 @@ import torch
 
 from fsbench.methods.base import CPU
 from fsbench.methods.registry import built_in_methods
-from fsbench.nn.affine import Affine
+from fsbench.nn.encoders.affine import Affine
 from fsbench.protocol.trial import Trial
 from tests.plain.node import PLAIN, PlainCOSMIC, PlainGMeta, PlainNaQ, PlainTEG
 

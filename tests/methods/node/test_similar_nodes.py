@@ -10,8 +10,8 @@ from fsbench.data.graphs import Graph
 from fsbench.errors import Infeasible
 from fsbench.methods.node.cosmic import subgraph_members
 from fsbench.methods.node.naq import NaQ, most_similar
-from fsbench.nn import neighbours
-from fsbench.nn.neighbours import NOBODY
+from fsbench.nn.graphs import neighbours
+from fsbench.nn.graphs.neighbours import NOBODY
 from fsbench.protocol.trial import Trial
 
 NO_EDGES = np.empty((2, 0), int)

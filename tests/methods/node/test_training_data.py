@@ -10,7 +10,7 @@ from fsbench.methods.base import CPU
 from fsbench.methods.node.cosmic import draw_partners
 from fsbench.methods.node.sugrl import SUGRL, rotating_mean
 from fsbench.methods.registry import built_in_methods
-from fsbench.nn.propagation import symmetric
+from fsbench.nn.graphs.propagation import symmetric
 from fsbench.protocol.trial import Trial
 from tests.plain.node import PlainSUGRL
 

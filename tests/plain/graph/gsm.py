@@ -8,7 +8,7 @@ from torch import nn
 from torch_geometric.nn import GATConv
 
 from fsbench.methods.graph.gsm import Classifier
-from fsbench.nn.per_episode import episode_draws
+from fsbench.nn.meta.per_episode import episode_draws
 from tests.plain.graph.gin import PlainGIN
 from tests.plain.node.base import support_labels
 

@@ -4,7 +4,7 @@ from torch import nn
 from torch_geometric.nn import GCNConv
 from torch_geometric.utils import scatter
 
-from fsbench.nn.anchors import structural_features
+from fsbench.nn.graphs.anchors import structural_features
 from tests.plain.node.base import Plain, distance_scores
 
 

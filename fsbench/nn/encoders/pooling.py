@@ -8,7 +8,7 @@ from scipy import sparse
 from torch import Tensor, nn
 
 from fsbench.data.graphs import GraphSet
-from fsbench.nn.sparse import SparseMatrix, on_host
+from fsbench.nn.ops.sparse import SparseMatrix, on_host
 
 _MAXIMUM = 2  # the mode in which `embedding_bag` also returns where each maximum lies
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from fsbench.nn.neighbours import NOBODY
-from fsbench.nn.propagation import power_rows
-from fsbench.nn.sparse import entry_rows
+from fsbench.nn.graphs.neighbours import NOBODY
+from fsbench.nn.graphs.propagation import power_rows
+from fsbench.nn.ops.sparse import entry_rows
 from fsbench.protocol.randomness import stream
 
 

@@ -1,4 +1,4 @@
-"""From embeddings to scores, and from scores to a loss."""
+"""Losses for training."""
 
 import torch
 import torch.nn.functional as F
@@ -6,19 +6,6 @@ from torch import Tensor
 
 from fsbench.protocol.episodes import LabelledEpisodes
 from fsbench.protocol.scoring import Predict
-
-
-def squared_distances(left: Tensor, right: Tensor) -> Tensor:
-    """[..., m, width] and [..., n, width] to [..., m, n]."""
-    return (left.unsqueeze(-2) - right.unsqueeze(-3)).square().sum(-1)
-
-
-def prototype_scores(support: Tensor, query: Tensor) -> Tensor:
-    """The prototype rule: −‖z_q − p_c‖², where p_c is the mean support embedding of class c.
-
-    [..., way, shot, width] and [..., queries, width] to [..., queries, way].
-    """
-    return -squared_distances(query, support.mean(-2))
 
 
 def cross_entropy(scores: Tensor, answers: Tensor) -> Tensor:

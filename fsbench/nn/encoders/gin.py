@@ -13,7 +13,7 @@ from scipy import sparse
 from torch import Tensor, nn
 
 from fsbench.data.graphs import GraphSet
-from fsbench.nn.colours import (
+from fsbench.nn.graphs.colours import (
     Features,
     colour_counts,
     initial_colours,
@@ -21,9 +21,9 @@ from fsbench.nn.colours import (
     one_hot,
     refined_colours,
 )
-from fsbench.nn.fused import aggregate, normalised_relu
-from fsbench.nn.products import common_size, linear
-from fsbench.nn.sparse import SparseMatrix, on_host
+from fsbench.nn.ops.fused import aggregate, normalised_relu
+from fsbench.nn.ops.products import common_size, linear
+from fsbench.nn.ops.sparse import SparseMatrix, on_host
 
 ROUNDS = 4
 WIDTH = 128

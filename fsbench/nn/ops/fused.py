@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from fsbench.nn.sparse import SparseMatrix
+from fsbench.nn.ops.sparse import SparseMatrix
 
 
 def aggregate(h: Tensor, own: Tensor, neighbours: SparseMatrix, epsilon: Tensor) -> Tensor:

@@ -11,9 +11,9 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
-from fsbench.nn.affine import Affine
-from fsbench.nn.sparse import SparseMatrix, gram
-from fsbench.nn.training import EpisodicParameters
+from fsbench.nn.encoders.affine import Affine
+from fsbench.nn.meta.training import EpisodicParameters
+from fsbench.nn.ops.sparse import SparseMatrix, gram
 from fsbench.parameters import Count, Size, Weight
 
 

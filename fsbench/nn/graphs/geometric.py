@@ -9,7 +9,7 @@ from torch import Tensor
 from torch_geometric.data import Batch, Data
 
 from fsbench.data.graphs import Graph, GraphSet
-from fsbench.nn.colours import Features, initial_colours
+from fsbench.nn.graphs.colours import Features, initial_colours
 
 
 def to_data(graph: Graph, *, sparse: bool = False) -> Data:

@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from fsbench.nn.products import linear
+from fsbench.nn.ops.products import linear
 
 Adjacency = Literal["threshold", "gcn"]
 THRESHOLD = 0.8

@@ -7,9 +7,9 @@ import torch.nn.functional as F
 from scipy import sparse
 from torch import Tensor, nn
 
-from fsbench.nn.affine import Affine, Init
-from fsbench.nn.propagation import receptive_field
-from fsbench.nn.sparse import SparseMatrix, on_host, sparse_dropout
+from fsbench.nn.encoders.affine import Affine, Init
+from fsbench.nn.graphs.propagation import receptive_field
+from fsbench.nn.ops.sparse import SparseMatrix, on_host, sparse_dropout
 
 
 class GCN(nn.Module):

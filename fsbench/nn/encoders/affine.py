@@ -5,7 +5,7 @@ from typing import Literal
 import torch
 from torch import Tensor, nn
 
-from fsbench.nn.sparse import SparseMatrix
+from fsbench.nn.ops.sparse import SparseMatrix
 
 Init = Literal["glorot", "kaiming", "fan-in", "fan-out"]
 

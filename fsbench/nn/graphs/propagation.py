@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from fsbench.nn.sparse import entry_rows, unit_rows, with_values
+from fsbench.nn.ops.sparse import entry_rows, unit_rows, with_values
 
 
 def with_self_loops(adjacency: sparse.csr_array) -> sparse.csr_array:

@@ -9,7 +9,7 @@ from scipy.spatial.distance import pdist
 
 from fsbench.data.cache import cached
 from fsbench.data.graphs import GraphSet
-from fsbench.nn.colours import number_rows
+from fsbench.nn.graphs.colours import number_rows
 
 
 def laplacian_spectra(graphs: GraphSet) -> list[np.ndarray]:

@@ -15,7 +15,7 @@ from torch import Tensor
 from fsbench.data.cache import cached
 from fsbench.data.graphs import Graph
 from fsbench.hashing import digest
-from fsbench.nn.sparse import SparseMatrix, entry_rows, unit_rows, with_values
+from fsbench.nn.ops.sparse import SparseMatrix, entry_rows, unit_rows, with_values
 
 NOBODY = -1
 NODES_PER_BLOCK = 128

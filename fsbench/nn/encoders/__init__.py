@@ -1,0 +1,1 @@
+"""Networks that turn nodes or graphs into vectors."""

@@ -1,0 +1,1 @@
+"""The training loop, and the inner loops that adapt to an episode."""
