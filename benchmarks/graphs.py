@@ -12,9 +12,9 @@ from benchmarks.timing import isolated, timed, timed_steps
 from fsbench.methods.base import CPU
 from fsbench.methods.registry import built_in_methods
 from fsbench.nn.meta.training import TrainingParameters, train
+from fsbench.protocol.problem import Problem
 from fsbench.protocol.scoring import collect_scores
 from fsbench.protocol.setting import Setting
-from fsbench.protocol.trial import Trial
 from tests.plain.graph import PLAIN
 
 # The steps that both sides are timed for. One plain step on Reddit can take half a minute.
@@ -35,27 +35,27 @@ class Cost(NamedTuple):
         return built_in_methods()[name].Params().steps * self.step + Setting.episodes * self.episode
 
 
-def our_cost(name: str, trial: Trial, steps: int) -> Cost:
+def our_cost(name: str, problem: Problem, steps: int) -> Cost:
     method = built_in_methods()[name]
-    model, step = timed_steps(lambda: method.fitted(method.Params(steps=steps + 1), trial))
-    episodes = trial.test_episodes.episodes[:OUR_EPISODES]
+    model, step = timed_steps(lambda: method.fitted(method.Params(steps=steps + 1), problem))
+    episodes = problem.test_episodes.episodes[:OUR_EPISODES]
     _, testing = timed(lambda: collect_scores(model.evaluate, episodes))
     return Cost(step, testing / OUR_EPISODES)
 
 
-def plain_cost(name: str, trial: Trial, steps: int) -> Cost:
+def plain_cost(name: str, problem: Problem, steps: int) -> Cost:
     method = built_in_methods()[name]
-    model = PLAIN[name](method.fitted(method.Params(steps=0), trial), trial.dataset.inputs)
-    training, params = trial.training(None, None, CPU), TrainingParameters(steps=steps + 1)
+    model = PLAIN[name](method.fitted(method.Params(steps=0), problem), problem.dataset.inputs)
+    training, params = problem.training(None, None, CPU), TrainingParameters(steps=steps + 1)
     _, step = timed_steps(lambda: train(model, model.loss, training, params))
-    episodes = trial.test_episodes.episodes[:PLAIN_EPISODES]
+    episodes = problem.test_episodes.episodes[:PLAIN_EPISODES]
     _, testing = timed(lambda: collect_scores(model.eval().predict, episodes))
     return Cost(step, testing / PLAIN_EPISODES)
 
 
-def compare(name: str, trial: Trial, steps: int) -> dict[str, object]:
-    ours, our_memory = isolated(our_cost, name, trial, steps)
-    plain, plain_memory = isolated(plain_cost, name, trial, steps)
+def compare(name: str, problem: Problem, steps: int) -> dict[str, object]:
+    ours, our_memory = isolated(our_cost, name, problem, steps)
+    plain, plain_memory = isolated(plain_cost, name, problem, steps)
     return {
         "step, s": f"{ours.step:.3f}",
         "plain step, s": f"{plain.step:.3f}",
@@ -70,7 +70,7 @@ def compare(name: str, trial: Trial, steps: int) -> dict[str, object]:
 if __name__ == "__main__":
     methods, datasets = chosen(PLAIN, STEPS, default=STEPS)
     for title, dataset in datasets.items():
-        trial = Trial(dataset, Setting(way=len(dataset.split.test), shot=5, query=10), seed=0)
-        rows = [{title: name} | compare(name, trial, STEPS[title]) for name in methods]
+        problem = Problem(dataset, Setting(way=len(dataset.split.test), shot=5, query=10), seed=0)
+        rows = [{title: name} | compare(name, problem, STEPS[title]) for name in methods]
         print(tabulate(rows, "keys", floatfmt=".3f"), end="\n\n", flush=True)
     print(NOTE)

@@ -15,9 +15,9 @@ from fsbench.data.generated import generate_graphs, generate_nodes
 from fsbench.methods.base import Method
 from fsbench.methods.registry import built_in_methods
 from fsbench.protocol.episodes import Episodes
+from fsbench.protocol.problem import Problem
 from fsbench.protocol.scoring import EPISODES_PER_BATCH, collect_scores
 from fsbench.protocol.setting import Setting
-from fsbench.protocol.trial import Trial
 
 NODES, GRAPHS_PER_CLASS, STEPS, FEW_EPISODES = 5000, 50, 20, 20
 
@@ -33,43 +33,43 @@ class Cost(NamedTuple):
     total: float
 
 
-def generated_trial(task: str, scale: int, episodes: int) -> Trial:
+def generated_problem(task: str, scale: int, episodes: int) -> Problem:
     if task == "node":
         dataset = generate_nodes(classes=(20, 0, 5), nodes=scale * NODES, features=600)
     else:
         dataset = generate_graphs(classes=(12, 0, 4), per_class=scale * GRAPHS_PER_CLASS)
-    return Trial(dataset, Setting(way=4, shot=5, episodes=episodes), seed=0)
+    return Problem(dataset, Setting(way=4, shot=5, episodes=episodes), seed=0)
 
 
-def fitted(method: type[Method], trial: Trial) -> tuple[Method, float | None]:
+def fitted(method: type[Method], problem: Problem) -> tuple[Method, float | None]:
     """The briefly trained method, and the seconds of a step if it takes any."""
     if "steps" not in method.Params.model_fields:
-        return method.fitted(method.Params(), trial), None
+        return method.fitted(method.Params(), problem), None
     params = method.Params(**method.check_params | {"steps": STEPS})
-    return timed_steps(lambda: method.fitted(params, trial))
+    return timed_steps(lambda: method.fitted(params, problem))
 
 
 def testing_seconds(model: Method, episodes: Episodes) -> float:
     return timed(lambda: collect_scores(model.evaluate, episodes))[1]
 
 
-def cost(method: type[Method], trial: Trial) -> Cost:
+def cost(method: type[Method], problem: Problem) -> Cost:
     with TemporaryDirectory() as os.environ["FSBENCH_CACHE"]:
-        (model, step), fitting = timed(lambda: fitted(method, trial))
-    return Cost(step, fitting + testing_seconds(model, trial.test_episodes.episodes))
+        (model, step), fitting = timed(lambda: fitted(method, problem))
+    return Cost(step, fitting + testing_seconds(model, problem.test_episodes.episodes))
 
 
-def growth_in_testing(method: type[Method], trial: Trial) -> float:
-    (model, _), episodes = fitted(method, trial), trial.test_episodes.episodes
+def growth_in_testing(method: type[Method], problem: Problem) -> float:
+    (model, _), episodes = fitted(method, problem), problem.test_episodes.episodes
     return testing_seconds(model, episodes) / testing_seconds(model, episodes[:EPISODES_PER_BATCH])
 
 
 def growth(method: type[Method]) -> dict[str, object]:
     (small, small_memory), (large, large_memory) = (
-        isolated(cost, method, generated_trial(method.task, scale, FEW_EPISODES))
+        isolated(cost, method, generated_problem(method.task, scale, FEW_EPISODES))
         for scale in (1, 10)
     )
-    long = generated_trial(method.task, 1, 10 * EPISODES_PER_BATCH)
+    long = generated_problem(method.task, 1, 10 * EPISODES_PER_BATCH)
     return {
         "method": method.name,
         "10× data: step": small.step and large.step / small.step,

@@ -17,10 +17,10 @@ from fsbench.data.catalogue import CATALOGUE
 from fsbench.methods.base import CPU
 from fsbench.methods.registry import built_in_methods
 from fsbench.protocol.episodes import Episodes
+from fsbench.protocol.problem import Problem
 from fsbench.protocol.scoring import mean_accuracy
 from fsbench.protocol.setting import Setting
 from fsbench.protocol.training import Training
-from fsbench.protocol.trial import Trial
 from tests.plain.node import PLAIN
 from tests.plain.node.base import Plain
 
@@ -37,7 +37,7 @@ class Run(NamedTuple):
     seconds: float
 
 
-def run_ours(name: str, trial: Trial) -> Run:
+def run_ours(name: str, problem: Problem) -> Run:
     class Counted(built_in_methods()[name]):
         steps = episodes = 0
 
@@ -49,15 +49,15 @@ def run_ours(name: str, trial: Trial) -> Run:
             self.episodes += len(episodes)
             return super().evaluate(episodes)
 
-    model, fitting = timed(lambda: Counted.fitted(Counted.Params(), trial))
-    accuracy, testing = timed(lambda: mean_accuracy(model.evaluate, trial.test_episodes))
+    model, fitting = timed(lambda: Counted.fitted(Counted.Params(), problem))
+    accuracy, testing = timed(lambda: mean_accuracy(model.evaluate, problem.test_episodes))
     return Run(accuracy, model.steps, model.episodes, fitting + testing)
 
 
-def plain_seconds(name: str, plain: type[Plain], trial: Trial, run: Run) -> float:
+def plain_seconds(name: str, plain: type[Plain], problem: Problem, run: Run) -> float:
     params = built_in_methods()[name].Params()
-    training = trial.training(None, None, CPU)
-    model, set_up = timed(lambda: plain(params, trial.dataset.inputs, training))
+    training = problem.training(None, None, CPU)
+    model, set_up = timed(lambda: plain(params, problem.dataset.inputs, training))
     optimizer = torch.optim.Adam(model.parameters(), params.lr, weight_decay=params.weight_decay)
 
     def step() -> None:
@@ -67,16 +67,16 @@ def plain_seconds(name: str, plain: type[Plain], trial: Trial, run: Run) -> floa
 
     per_step = seconds_per_call(step)
     model.eval()
-    episodes = cycle(trial.test_episodes.episodes.split(1))
+    episodes = cycle(problem.test_episodes.episodes.split(1))
     with torch.no_grad():
         per_episode = seconds_per_call(lambda: model.predict(next(episodes)))
     return set_up + run.steps * per_step + run.episodes * per_episode
 
 
-def compare(name: str, trial: Trial) -> Iterator[dict[str, object]]:
-    run, our_memory = isolated(run_ours, name, trial)
+def compare(name: str, problem: Problem) -> Iterator[dict[str, object]]:
+    run, our_memory = isolated(run_ours, name, problem)
     for plain in PLAIN[name]:
-        seconds, plain_memory = isolated(plain_seconds, name, plain, trial, run)
+        seconds, plain_memory = isolated(plain_seconds, name, plain, problem, run)
         yield {
             "accuracy": 100 * run.accuracy,
             "steps": run.steps,
@@ -94,7 +94,7 @@ if __name__ == "__main__":
     titles = [name for name, source in CATALOGUE.items() if source.task == "node"]
     methods, datasets = chosen(PLAIN, titles, default=["clothing-20"])
     for title, dataset in datasets.items():
-        trial = Trial(dataset, Setting(way=5, shot=5), seed=0)
-        rows = [{title: name} | row for name in methods for row in compare(name, trial)]
+        problem = Problem(dataset, Setting(way=5, shot=5), seed=0)
+        rows = [{title: name} | row for name in methods for row in compare(name, problem)]
         print(tabulate(rows, "keys", floatfmt=".1f"), end="\n\n", flush=True)
     print(NOTE)

@@ -1,4 +1,5 @@
 import re
+from collections import Counter
 
 from tests.support import REPOSITORY
 
@@ -12,3 +13,9 @@ def test_imports_point_one_way():
         for file in (package / layer).rglob("*.py"):
             imported = set(re.findall(r"(?:from|import) fsbench\.(\w+)", file.read_text("utf-8")))
             assert not imported & set(LAYERS[level + 1 :]), file
+
+
+def test_a_class_name_has_one_meaning():
+    sources = (file.read_text("utf-8") for file in (REPOSITORY / "fsbench").rglob("*.py"))
+    names = Counter(name for text in sources for name in re.findall(r"^class (\w+)", text, re.M))
+    assert [name for name, count in names.items() if count > 1] == []

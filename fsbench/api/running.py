@@ -16,8 +16,8 @@ from fsbench.methods.base import Method
 from fsbench.methods.registry import available_methods
 from fsbench.names import resolve
 from fsbench.protocol.episodes import LabelledEpisodes
+from fsbench.protocol.problem import Problem
 from fsbench.protocol.scoring import score
-from fsbench.protocol.trial import Trial
 from fsbench.runner.devices import parse_devices
 from fsbench.runner.invocation import Invocation, Options
 from fsbench.runner.records import episode_rows
@@ -67,7 +67,9 @@ def draw_episodes(
     seed: int = 0,
 ) -> LabelledEpisodes:
     """The test episodes that every method meets in this setting, with their answers."""
-    return _trial(dataset, seed, ways=way, shots=shot, query=query, episodes=episodes).test_episodes
+    return _problem(
+        dataset, seed, ways=way, shots=shot, query=query, episodes=episodes
+    ).test_episodes
 
 
 def evaluate(
@@ -90,23 +92,23 @@ def evaluate(
         method = methods[resolve(method, methods, "method")].load()
     checked = validated(method.Params, params or {}, "parameter")
     keys = {"query": query, "episodes": episodes, "holdout": holdout}
-    trial = _trial(dataset, seed, ways=way, shots=shot, availability=[[*availability]], **keys)
-    if method.task != trial.dataset.task:
-        raise UserError(f"The method classifies {method.task}s, not {trial.dataset.task}s.")
+    problem = _problem(dataset, seed, ways=way, shots=shot, availability=[[*availability]], **keys)
+    if method.task != problem.dataset.task:
+        raise UserError(f"The method classifies {method.task}s, not {problem.dataset.task}s.")
     threads = torch.get_num_threads()
     try:
         # One thread, as in a suite, so that the numbers are the same.
         torch.set_num_threads(1)
         with threadpool_limits(1):
-            model = method.fitted(checked, trial, torch.device(parse_devices(device)[0]))
-            outcome = score(model.evaluate, trial.test_episodes)
+            model = method.fitted(checked, problem, torch.device(parse_devices(device)[0]))
+            outcome = score(model.evaluate, problem.test_episodes)
     finally:
         torch.set_num_threads(threads)
-    return pd.DataFrame(episode_rows(trial, outcome))
+    return pd.DataFrame(episode_rows(problem, outcome))
 
 
-def _trial(dataset: str | Dataset, seed: int, **keys: Any) -> Trial:
+def _problem(dataset: str | Dataset, seed: int, **keys: Any) -> Problem:
     """The arguments are checked as a suite's keys are."""
     file = validated(SuiteFile, {"datasets": "", "methods": "", "seeds": [seed], **keys})
     [setting] = file.settings()
-    return Trial(load_dataset(dataset) if isinstance(dataset, str) else dataset, setting, seed)
+    return Problem(load_dataset(dataset) if isinstance(dataset, str) else dataset, setting, seed)

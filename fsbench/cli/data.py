@@ -15,17 +15,17 @@ from fsbench.names import resolve, resolve_all
 from fsbench.suite.locate import shipped_suites
 
 app = typer.Typer(help="Download, verify and describe datasets.", no_args_is_help=True)
-Names = Annotated[list[str] | None, typer.Argument(help="Built-in datasets. [default: all]")]
+BuiltInNames = Annotated[list[str] | None, typer.Argument(help="Built-in datasets. [default: all]")]
 
 
 @app.command()
-def fetch(names: Names = None) -> None:
+def fetch(names: BuiltInNames = None) -> None:
     """Download datasets ahead of time."""
     _load_each(_sources(names))
 
 
 @app.command()
-def verify(names: Names = None) -> None:
+def verify(names: BuiltInNames = None) -> None:
     """Check the files on disk against their checksums and counts. Nothing is downloaded."""
     sources = _sources(names)
     absent = [source for source in sources if not source.on_disk]

@@ -12,7 +12,7 @@ from fsbench.data.generated import generate_graphs, generate_nodes
 from fsbench.data.graphs import canonical
 from fsbench.data.readers.common import reading
 from fsbench.data.readers.gin_text import read_gin_text
-from fsbench.data.readers.gpn import Nodes, assemble, read_gpn, read_network, read_nodes
+from fsbench.data.readers.gpn import NodeFile, assemble, read_gpn, read_network, read_nodes
 from fsbench.data.readers.npz import read_npz
 from fsbench.data.source import Source
 
@@ -45,7 +45,7 @@ def _build_graphs(path: Path, *, test: tuple[int, ...]) -> Dataset:
 
 
 def _build_edges(network: Path) -> Dataset:
-    no_nodes = Nodes(np.empty(0, int), canonical(np.empty((0, 0))), np.empty(0, int))
+    no_nodes = NodeFile(np.empty(0, int), canonical(np.empty((0, 0))), np.empty(0, int))
     return Dataset(*assemble(read_network(network), [no_nodes]), Split((), (), ()))
 
 

@@ -15,9 +15,9 @@ from fsbench.data.dataset import Task
 from fsbench.data.graphs import Graph, GraphSet
 from fsbench.parameters import Parameters
 from fsbench.protocol.episodes import Episodes
+from fsbench.protocol.problem import Problem
 from fsbench.protocol.randomness import stream
 from fsbench.protocol.training import Training
-from fsbench.protocol.trial import Trial
 
 CPU = torch.device("cpu")
 
@@ -59,17 +59,17 @@ class Method(nn.Module, ABC):
         """
 
     @classmethod
-    def fitted(cls, params: Parameters, trial: Trial, device: torch.device = CPU) -> Self:
-        """Seed every global generator from the trial, and train."""
-        seed = int(stream(trial.seed, "model").integers(2**32))
+    def fitted(cls, params: Parameters, problem: Problem, device: torch.device = CPU) -> Self:
+        """Seed every global generator from the problem, and train."""
+        seed = int(stream(problem.seed, "model").integers(2**32))
         random.seed(seed)
         np.random.seed(seed)
         torch.manual_seed(seed)
         method = cls(params, device)
-        training = trial.training(method.evaluate, getattr(params, "train_query", None), device)
+        training = problem.training(method.evaluate, getattr(params, "train_query", None), device)
         with _subnormals_flushed():
             # A copy, so that a method which edits its inputs cannot affect a later run.
-            method.fit(copy.deepcopy(trial.dataset.inputs), training)
+            method.fit(copy.deepcopy(problem.dataset.inputs), training)
         method.kept_step = training.kept_step
         return method
 

@@ -12,12 +12,13 @@ from torch import Tensor
 
 from fsbench.data.dataset import Dataset, Task
 from fsbench.data.generated import generate_graphs, generate_nodes
+from fsbench.hashing import digest
 from fsbench.methods.base import Method
 from fsbench.parameters import Parameters
 from fsbench.protocol.episodes import Episodes
+from fsbench.protocol.problem import Problem
 from fsbench.protocol.scoring import BadScores, collect_scores, mean_accuracy
 from fsbench.protocol.setting import Setting
-from fsbench.protocol.trial import Trial
 
 SETTING = Setting(way=3, shot=3, query=4, episodes=20, label_percent=80.0)
 MOST_STEPS = 30
@@ -46,12 +47,12 @@ class Subject:
         if getattr(params, "steps", 0) > MOST_STEPS:
             params = params.model_copy(update={"steps": MOST_STEPS})
         self.method, self.params = method, params
-        self.trial = Trial(easy_dataset(method.task), SETTING, seed=0)
-        self.episodes = self.trial.test_episodes.episodes[:4]
+        self.problem = Problem(easy_dataset(method.task), SETTING, seed=0)
+        self.episodes = self.problem.test_episodes.episodes[:4]
 
     @cached_property
     def model(self) -> Method:
-        return self.method.fitted(self.params, self.trial)
+        return self.method.fitted(self.params, self.problem)
 
     @cached_property
     def scores(self) -> Tensor:
@@ -60,8 +61,8 @@ class Subject:
     def predict(self, episodes: Episodes) -> Tensor:
         return collect_scores(self.model.evaluate, episodes)
 
-    def retrained(self, trial: Trial, episodes: Episodes) -> Tensor:
-        model = self.method.fitted(self.params, trial)
+    def retrained(self, problem: Problem, episodes: Episodes) -> Tensor:
+        model = self.method.fitted(self.params, problem)
         return collect_scores(model.evaluate, episodes)
 
 
@@ -74,7 +75,7 @@ def same_seed(subject: Subject) -> None:
     """The same seed gives the same scores."""
     _require_equal(
         subject.scores,
-        subject.retrained(subject.trial, subject.episodes),
+        subject.retrained(subject.problem, subject.episodes),
         "Training twice with one seed gave different scores. Draw from `training.rng`, an "
         "episode's seed or torch's global generator, and never from an unseeded one.",
     )
@@ -82,18 +83,24 @@ def same_seed(subject: Subject) -> None:
 
 def hidden_labels(subject: Subject) -> None:
     """The test classes' labels change none of its scores."""
-    dataset = subject.trial.dataset
+    dataset = subject.problem.dataset
     labels, hidden = dataset.labels.copy(), np.isin(dataset.labels, dataset.split.test)
     labels[hidden] = np.random.default_rng(0).permutation(labels[hidden])
     # All that the method is given is made anew, so that a leak by any route shows.
-    scrambled = Trial(replace(dataset, labels=labels), SETTING, seed=0)
-    explanation = "Scrambling the hidden labels changed {}. Read labels from `training` alone."
-    scores = subject.retrained(scrambled, subject.episodes)
-    _require_equal(subject.scores, scores, explanation.format("the scores"))
-    # A leak into selection may leave the same step the best, and so change no score.
-    seen = subject.trial.validation_episodes, scrambled.validation_episodes
-    if len({episodes and episodes.hash for episodes in seen}) > 1:
-        raise Breach(explanation.format("the validation episodes"))
+    scrambled = Problem(replace(dataset, labels=labels), SETTING, seed=0)
+    # Validation may keep the untrained weights, whose scores would hide a leak.
+    if _given(scrambled) != _given(subject.problem):
+        raise Breach("Scrambling the hidden labels changed what fsbench gives a method.")
+    _require_equal(
+        subject.scores,
+        subject.retrained(scrambled, subject.episodes),
+        "Scrambling the hidden labels changed the scores. Read labels from `training` alone.",
+    )
+
+
+def _given(problem: Problem) -> str:
+    validation = problem.validation_episodes
+    return digest(*problem.available, problem.pool, validation and validation.hash)
 
 
 def query_order(subject: Subject) -> None:
@@ -134,13 +141,13 @@ def separate_queries(subject: Subject) -> None:
 
 def one_shot(subject: Subject) -> None:
     """Scores are finite, at 1 shot too."""
-    trial = Trial(subject.trial.dataset, replace(SETTING, shot=1), seed=0)
-    subject.retrained(trial, trial.test_episodes.episodes[:4])
+    problem = Problem(subject.problem.dataset, replace(SETTING, shot=1), seed=0)
+    subject.retrained(problem, problem.test_episodes.episodes[:4])
 
 
 def beats_chance(subject: Subject) -> None:
     """The method beats chance on an easy generated dataset."""
-    accuracy = mean_accuracy(subject.model.evaluate, subject.trial.test_episodes)
+    accuracy = mean_accuracy(subject.model.evaluate, subject.problem.test_episodes)
     if accuracy < WELL_ABOVE_CHANCE:
         raise Breach(
             f"It scored {accuracy:.0%} where chance is {1 / SETTING.way:.0%}. Higher scores must "

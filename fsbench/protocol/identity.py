@@ -25,8 +25,9 @@ class Identity(NamedTuple):
     @property
     def group_id(self) -> str:
         """Shared by runs that differ only in seed."""
-        setting = self.setting
-        return self._digest(setting and _training(setting) | {"episodes": setting.episodes})
+        if self.setting is None:
+            return self._digest(None)
+        return self._digest(_training(self.setting) | {"episodes": self.setting.episodes})
 
     @property
     def run_id(self) -> str:

@@ -10,9 +10,9 @@ import torch
 from fsbench.data.dataset import Dataset
 from fsbench.data.source import Source
 from fsbench.errors import Infeasible, UserError
-from fsbench.methods.measures.registry import MEASURES, Subject
+from fsbench.methods.measures.registry import MEASURES, MeasureInputs
+from fsbench.protocol.problem import Problem
 from fsbench.protocol.scoring import score
-from fsbench.protocol.trial import Trial
 from fsbench.runner.records import Status, episode_rows, now, run_row
 from fsbench.store.spool import Batch
 from fsbench.suite.runs import Run
@@ -46,19 +46,19 @@ def _perform(run: Run, device: torch.device) -> tuple[dict[str, Any], Batch]:
     method = run.method.load()
     params = method.Params.model_validate(run.params, strict=False)
     if run.setting is None:
-        return {}, _measure(run, Subject(params, dataset, run.seed))
+        return {}, _measure(run, MeasureInputs(params, dataset, run.seed))
 
-    trial = Trial(dataset, run.setting, run.seed)
+    problem = Problem(dataset, run.setting, run.seed)
     if not method.control:
         # A process's first optimiser spends seconds on imports, which are not the method's time.
         torch.optim.SGD([torch.zeros(1, device=device)])
     started = time.perf_counter()
-    model = method.fitted(params, trial, device)
+    model = method.fitted(params, problem, device)
     trained = time.perf_counter()
-    outcome = score(model.evaluate, trial.test_episodes)
+    outcome = score(model.evaluate, problem.test_episodes)
     tested = time.perf_counter()
 
-    training, accuracy = trial.training(model.evaluate, None, device), outcome.accuracy
+    training, accuracy = problem.training(model.evaluate, None, device), outcome.accuracy
     results = {
         "test_accuracy": accuracy.mean(),
         "test_accuracy_std": accuracy.std(ddof=1) if len(accuracy) > 1 else None,
@@ -68,15 +68,15 @@ def _perform(run: Run, device: torch.device) -> tuple[dict[str, Any], Batch]:
         "available_labels": len(training.examples),
         "train_seconds": trained - started,
         "test_seconds": tested - trained,
-        "episodes_hash": trial.test_episodes.hash,
+        "episodes_hash": problem.test_episodes.hash,
     }
-    episodes = [{"run_id": run.id, **row} for row in episode_rows(trial, outcome)]
-    measured = _measure(run, Subject(params, dataset, run.seed, model, training))
+    episodes = [{"run_id": run.id, **row} for row in episode_rows(problem, outcome)]
+    measured = _measure(run, MeasureInputs(params, dataset, run.seed, model, training))
     return results, {"episodes": episodes, **measured}
 
 
-def _measure(run: Run, subject: Subject) -> Batch:
-    figures = [figure for name in run.measures for figure in MEASURES[name].take(subject)]
+def _measure(run: Run, inputs: MeasureInputs) -> Batch:
+    figures = [figure for name in run.measures for figure in MEASURES[name].take(inputs)]
     if not all(math.isfinite(figure.value) for figure in figures):
         raise ValueError("a measurement is NaN or infinite")
     return {"measurements": [{"run_id": run.id, **figure._asdict()} for figure in figures]}

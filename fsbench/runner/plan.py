@@ -13,7 +13,7 @@ from fsbench.protocol.setting import Setting
 from fsbench.protocol.splits import draw_split, large_enough
 from fsbench.runner.records import now
 from fsbench.store.spool import Batch
-from fsbench.suite.runs import Row, Run, expand_rows, expand_runs
+from fsbench.suite.runs import Run, SweepPoint, expand_runs, sweep_points
 from fsbench.suite.suite import Suite
 
 log = logging.getLogger(__name__)
@@ -30,10 +30,10 @@ class Plan:
 
 def make_plan(suite: Suite) -> Plan:
     # Every parameter is checked before any dataset is read.
-    rows = {source.name: expand_rows(suite, source) for source in suite.sources}
+    points = {source.name: sweep_points(suite, source) for source in suite.sources}
     plan, file, invoked_at = Plan(), suite.file, now()
     for source in suite.sources:
-        if not rows[source.name]:
+        if not points[source.name]:
             continue
         if suite.edges_only:
             source = source.edges_only or source
@@ -47,7 +47,7 @@ def make_plan(suite: Suite) -> Plan:
             for note in dataset.notes:
                 log.warning(f"{source.name}: {note}")
         plan.invocation["datasets"].append(dataset_row(source, dataset) | {"loaded_at": invoked_at})
-        _add_dataset(plan, suite, rows[source.name], source, dataset)
+        _add_dataset(plan, suite, points[source.name], source, dataset)
     if plan.lacking:
         tasks = sorted({source.task for source in suite.sources if source.name in plan.lacking})
         flags = " ".join(f"--dataset synthetic-{task}s" for task in tasks)
@@ -60,17 +60,17 @@ def make_plan(suite: Suite) -> Plan:
 
 
 def _add_dataset(
-    plan: Plan, suite: Suite, rows: list[Row], source: Source, dataset: Dataset
+    plan: Plan, suite: Suite, points: list[SweepPoint], source: Source, dataset: Dataset
 ) -> None:
     runs: dict[str, Run] = {}
     cells = {}
-    for position, row in enumerate(rows):
-        for run in expand_runs(suite, row, source, dataset):
+    for position, point in enumerate(points):
+        for run in expand_runs(suite, point, source, dataset):
             runs.setdefault(run.id, run)
-            link = {"suite": suite.name, "label": row.label, "group_id": run.group_id}
+            link = {"suite": suite.name, "label": point.label, "group_id": run.group_id}
             plan.invocation["suite_runs"].append({**link, "run_id": run.id})
-            if (row.label, run.group_id) not in cells:
-                cells[row.label, run.group_id] = link | _cell(suite, row, position, run)
+            if (point.label, run.group_id) not in cells:
+                cells[point.label, run.group_id] = link | _cell(suite, point, position, run)
     plan.invocation["suite_cells"] += cells.values()
 
     # Shards deal out each dataset's runs on their own, so a machine that lacks one shifts none.
@@ -79,8 +79,8 @@ def _add_dataset(
     # Seed by seed, so that a table is whole early and then gains seeds.
     plan.runs |= {run.id: run for run in sorted(runs.values(), key=lambda run: run.seed)}
 
-    trials = {(run.setting, run.seed) for run in runs.values() if run.setting}
-    obstacles = {trial: _obstacle(dataset, *trial) for trial in trials}
+    problems = {(run.setting, run.seed) for run in runs.values() if run.setting}
+    obstacles = {problem: _obstacle(dataset, *problem) for problem in problems}
     for run in runs.values():
         if run.setting and (reason := obstacles[run.setting, run.seed]):
             plan.skipped[run.id] = reason
@@ -89,15 +89,15 @@ def _add_dataset(
         _warn_of_small_classes(source, dataset, setting)
 
 
-def _cell(suite: Suite, row: Row, position: int, run: Run) -> dict[str, Any]:
-    file, entry, dataset = suite.file, row.entry.name, run.source.name
+def _cell(suite: Suite, point: SweepPoint, position: int, run: Run) -> dict[str, Any]:
+    file, entry, dataset = suite.file, point.entry.name, run.source.name
     # What the command line adds comes after what the file lists.
     entries = file.methods + [entry.name for entry in suite.entries]
     datasets = file.datasets + [source.name for source in suite.sources]
     return {
         "entry": entry,
-        "swept": row.swept,
-        "title": row.title,
+        "swept": point.swept,
+        "title": point.title,
         "control": run.method.load().control,
         "dataset": dataset,
         "dataset_fingerprint": run.fingerprint,

@@ -6,9 +6,9 @@ from functools import cache
 from importlib.metadata import version
 from typing import Any, Literal
 
+from fsbench.protocol.problem import Problem
 from fsbench.protocol.scoring import Outcome
 from fsbench.protocol.setting import PROTOCOL_VERSION
-from fsbench.protocol.trial import Trial
 from fsbench.suite.runs import Run
 
 Status = Literal["done", "failed", "skipped"]
@@ -48,8 +48,8 @@ def run_row(run: Run, status: Status, error: str | None = None, **results: Any) 
     }
 
 
-def episode_rows(trial: Trial, outcome: Outcome) -> list[dict[str, Any]]:
-    episodes = trial.test_episodes
+def episode_rows(problem: Problem, outcome: Outcome) -> list[dict[str, Any]]:
+    episodes = problem.test_episodes
     total = episodes.answers.shape[1]
     columns = episodes.classes.tolist(), outcome.class_correct.tolist(), outcome.macro_f1.tolist()
     return [
@@ -59,7 +59,7 @@ def episode_rows(trial: Trial, outcome: Outcome) -> list[dict[str, Any]]:
             "total": total,
             "accuracy": sum(class_correct) / total,
             "macro_f1": macro_f1,
-            "classes": [trial.dataset.class_name(label) for label in classes],
+            "classes": [problem.dataset.class_name(label) for label in classes],
             "class_correct": class_correct,
         }
         for number, (classes, class_correct, macro_f1) in enumerate(zip(*columns, strict=True))

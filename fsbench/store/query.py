@@ -31,7 +31,7 @@ DESCRIPTIONS = """
 """
 
 
-class Relation(NamedTuple):
+class TableDescription(NamedTuple):
     name: str
     comment: str
     columns: list[tuple[str, str, str]]  # name, type and comment
@@ -62,7 +62,7 @@ def queried(database: Path, sql: str) -> Iterator[DuckDBPyConnection]:
             raise UserError(f"{str(error).strip()}\n{advice}") from error
 
 
-def describe_schema(database: Path) -> list[Relation]:
+def describe_schema(database: Path) -> list[TableDescription]:
     """Every table and view that has a comment, which is how the migrations describe them."""
     with reading(database) as connection:
-        return [Relation(*row) for row in connection.execute(DESCRIPTIONS).fetchall()]
+        return [TableDescription(*row) for row in connection.execute(DESCRIPTIONS).fetchall()]

@@ -16,7 +16,7 @@ from fsbench.validation import located, respelled, validated
 
 
 @dataclass(frozen=True)
-class Layer:
+class Overrides:
     """Values for some parameters. A list is a sweep."""
 
     values: dict[str, Any]
@@ -29,7 +29,7 @@ class Entry:
 
     name: str
     method: Registered
-    layers: tuple[Layer, ...]
+    layers: tuple[Overrides, ...]
 
     @property
     def title(self) -> str:
@@ -92,11 +92,11 @@ def build_entries(
 
 def _layers(
     table: Mapping[str, Any], method: Registered, datasets: Mapping[str, object]
-) -> list[Layer]:
+) -> list[Overrides]:
     nested = {key: value for key, value in table.items() if isinstance(value, dict)}
     general = {key: value for key, value in table.items() if key not in nested}
     return [
-        Layer(_checked(values, method), dataset)
+        Overrides(_checked(values, method), dataset)
         for dataset, values in [(None, general), *respelled(nested, datasets, "dataset").items()]
     ]
 

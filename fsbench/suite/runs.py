@@ -58,7 +58,7 @@ class Run:
 
 
 @dataclass(frozen=True)
-class Row:
+class SweepPoint:
     """One entry of a suite, at one point of its sweep."""
 
     entry: Entry
@@ -74,19 +74,19 @@ class Row:
         return self.entry.title + describe_values(self.swept)
 
 
-def expand_rows(suite: Suite, source: Source) -> list[Row]:
+def sweep_points(suite: Suite, source: Source) -> list[SweepPoint]:
     return [
-        Row(entry, swept, params)
+        SweepPoint(entry, swept, params)
         for entry in suite.entries_for(source)
         for swept, params in entry.sweep(source.name)
     ]
 
 
-def expand_runs(suite: Suite, row: Row, source: Source, dataset: Dataset) -> Iterator[Run]:
-    params = row.params.model_dump(mode="json")
-    defaults = type(row.params)().model_dump(mode="json")
+def expand_runs(suite: Suite, point: SweepPoint, source: Source, dataset: Dataset) -> Iterator[Run]:
+    params = point.params.model_dump(mode="json")
+    defaults = type(point.params)().model_dump(mode="json")
     changed = {key: value for key, value in params.items() if value != defaults[key]}
-    method, measures = row.entry.method, suite.measures(row.entry)
+    method, measures = point.entry.method, suite.measures(point.entry)
     settings = [None] if suite.edges_only else suite.file.settings(len(dataset.split.test))
     for setting, seed in itertools.product(settings, suite.seeds):
         yield Run(method, params, changed, source, dataset.fingerprint, setting, seed, measures)

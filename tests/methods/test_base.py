@@ -25,7 +25,7 @@ def test_subnormals_are_flushed_in_training_alone(before, fails):
     if not torch.set_flush_denormal(before):
         pytest.skip("this CPU cannot flush subnormals")
     with suppress(RuntimeError):
-        Watcher.fitted(Watcher.Params(), Subject(Watcher).trial)
+        Watcher.fitted(Watcher.Params(), Subject(Watcher).problem)
     seen.append(flushing())
     torch.set_flush_denormal(False)
     assert seen == [True, before]

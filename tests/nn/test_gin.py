@@ -5,8 +5,9 @@ import torch
 from torch.testing import assert_close
 
 from fsbench.errors import Infeasible
-from fsbench.nn import gin, products
+from fsbench.nn.encoders import gin
 from fsbench.nn.encoders.gin import GIN
+from fsbench.nn.ops import products
 from tests.plain.graph.gin import PlainGIN
 from tests.plain.graphs import graph_set, random_graphs
 

@@ -4,8 +4,8 @@ import numpy as np
 
 from fsbench.data.dataset import Dataset, Split
 from fsbench.data.graphs import GraphSet, undirected
+from fsbench.protocol.problem import Problem
 from fsbench.protocol.setting import Setting
-from fsbench.protocol.trial import Trial
 
 
 def graph_set(*graphs):
@@ -51,8 +51,8 @@ def plain_colours(graphs, start, rounds):
     return colours
 
 
-def awkward_trial(shot=2, validation=()):
+def awkward_problem(shot=2, validation=()):
     """Three-way episodes of meaningless classes, whose graphs may have one node or no edges."""
     split = Split((0, 1, 2, 3), validation, (6, 7, 8))
     dataset = Dataset(random_graphs(72), np.arange(72) % 9, split)
-    return Trial(dataset, Setting(way=3, shot=shot, query=2, episodes=3), seed=0)
+    return Problem(dataset, Setting(way=3, shot=shot, query=2, episodes=3), seed=0)

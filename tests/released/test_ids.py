@@ -9,7 +9,7 @@ import pytest
 
 from fsbench.data.catalogue import CATALOGUE
 from fsbench.hashing import digest
-from fsbench.protocol.trial import Trial
+from fsbench.protocol.problem import Problem
 from fsbench.runner.plan import make_plan
 from fsbench.suite.suite import load_suite
 from tests.support import RELEASE, write_suite
@@ -55,12 +55,12 @@ def identities(case):
     for run in planned(case):
         found.append({"run": run.id, "data": run.fingerprint})
         if run.setting:
-            trial = Trial(run.source.load(), run.setting, run.seed)
+            problem = Problem(run.source.load(), run.setting, run.seed)
             found[-1] |= {
-                "available": digest(np.concatenate(trial.available)),
-                "training": trial.training(None, None, "cpu").episodes(3).hash,
-                "validation": trial.validation_episodes and trial.validation_episodes.hash,
-                "test": trial.test_episodes.hash,
+                "available": digest(np.concatenate(problem.available)),
+                "training": problem.training(None, None, "cpu").episodes(3).hash,
+                "validation": problem.validation_episodes and problem.validation_episodes.hash,
+                "test": problem.test_episodes.hash,
             }
     return found
 

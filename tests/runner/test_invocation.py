@@ -5,7 +5,7 @@ import torch
 
 import fsbench
 from fsbench.methods.node.propagate import Propagate
-from fsbench.protocol.trial import Trial
+from fsbench.protocol.problem import Problem
 from fsbench.runner.devices import assign_workers, parse_devices
 from tests.support import contents, rows, write_suite
 
@@ -108,9 +108,9 @@ def test_a_failed_rerun_keeps_the_finished_result(cli, monkeypatch):
 
 
 def test_test_episodes_are_drawn_only_after_training(cli, monkeypatch):
-    events, fit, draw = [], Propagate.fit, Trial._draw
+    events, fit, draw = [], Propagate.fit, Problem._draw
     monkeypatch.setattr(Propagate, "fit", lambda *a: (fit(*a), events.append("trained")))
-    monkeypatch.setattr(Trial, "_draw", lambda *a: (events.append(a[1]), draw(*a))[1])
+    monkeypatch.setattr(Problem, "_draw", lambda *a: (events.append(a[1]), draw(*a))[1])
     cli("run", write_suite(seeds=1))
     assert events == ["validation", "trained", "test"]
 

@@ -7,7 +7,7 @@ import pytest
 import fsbench
 from fsbench.files import shipped
 from fsbench.store.transfer import import_from
-from fsbench.suite.runs import expand_rows, expand_runs
+from fsbench.suite.runs import expand_runs, sweep_points
 from fsbench.suite.suite import load_suite
 
 REFERENCE = shipped("results/reference")
@@ -40,7 +40,7 @@ def test_each_run_is_one_that_its_suite_asks_for_today(query):
         )
         asked = {
             (row.label, run.id, run.seed)
-            for row in expand_rows(suite, source)
+            for row in sweep_points(suite, source)
             for run in expand_runs(suite, row, source, loaded)
         }
         assert set(map(tuple, runs)) <= asked, f"{name} on {dataset} is stale"

@@ -7,7 +7,7 @@ from fsbench.methods.node.teg import TEG
 from fsbench.methods.registry import built_in_methods
 from fsbench.runner.plan import make_plan
 from fsbench.suite.locate import shipped_suites
-from fsbench.suite.runs import expand_rows
+from fsbench.suite.runs import sweep_points
 from fsbench.suite.suite import load_suite
 from tests.support import write_suite
 
@@ -27,7 +27,7 @@ def changed(path, **options):
 @pytest.mark.parametrize("name", shipped_suites())
 def test_shipped_suites_are_feasible_on_the_generated_datasets(name):
     suite = load_suite(name)
-    assert all(expand_rows(suite, source) for source in suite.sources)
+    assert all(sweep_points(suite, source) for source in suite.sources)
     plan = make_plan(load_suite(name, datasets=["synthetic-nodes", "synthetic-graphs"], seeds=1))
     assert plan.runs
     assert not plan.skipped

@@ -26,7 +26,7 @@ class Contents(NamedTuple):
     split: dict[str, Any] | None = None  # if the files come with one
 
 
-class Format(BaseModel):
+class DataFormat(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid")
 
     format: str
@@ -52,7 +52,7 @@ class Format(BaseModel):
         return path
 
 
-class Csv(Format):
+class Csv(DataFormat):
     path: str = "."
     nodes: str | None = None
     edges: str | None = None
@@ -71,12 +71,12 @@ class Csv(Format):
         return Contents(*read_csv_graph(nodes, edges, self.encoding, self.ignore))
 
 
-class Npz(Format):
+class Npz(DataFormat):
     def read(self, folder: Path) -> Contents:
         return Contents(*read_npz(self.location(folder)))
 
 
-class Gpn(Format):
+class Gpn(DataFormat):
     def read(self, folder: Path) -> Contents:
         """`path` is a folder with one dataset, or the start of its three files' names."""
         stem = (folder / self.path).name
@@ -88,7 +88,7 @@ class Gpn(Format):
         return Contents(dataset.inputs, dataset.labels, split)
 
 
-class GinText(Format):
+class GinText(DataFormat):
     def task(self, folder: Path) -> Task:
         return "graph"
 
@@ -102,7 +102,7 @@ class GinText(Format):
         return Contents(*read_gin_text(path), split)
 
 
-class Tu(Format):
+class Tu(DataFormat):
     def task(self, folder: Path) -> Task:
         return "graph"
 
@@ -110,7 +110,7 @@ class Tu(Format):
         return Contents(*read_tu(self.location(folder)))
 
 
-class Pyg(Format):
+class Pyg(DataFormat):
     path: str = ""
     name: str
     arguments: dict[str, Any] = {}
@@ -132,7 +132,7 @@ class Pyg(Format):
         return Contents(*read_pyg(self.name, self.arguments, root))
 
 
-FORMATS: dict[str, type[Format]] = {
+FORMATS: dict[str, type[DataFormat]] = {
     "csv": Csv,
     "npz": Npz,
     "gpn": Gpn,

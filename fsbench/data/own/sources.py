@@ -10,7 +10,7 @@ from fsbench.data.catalogue import CATALOGUE
 from fsbench.data.dataset import Dataset
 from fsbench.data.graphs import Graph
 from fsbench.data.own.classes import make_split, number_classes
-from fsbench.data.own.formats import FORMATS, Format
+from fsbench.data.own.formats import FORMATS, DataFormat
 from fsbench.data.source import Source
 from fsbench.errors import UserError
 from fsbench.names import resolve
@@ -36,7 +36,7 @@ def source_makers(
     return makers
 
 
-def _source(name: str, keys: Format, suite: Path) -> Source:
+def _source(name: str, keys: DataFormat, suite: Path) -> Source:
     return Source(
         name=name,
         title=name,
@@ -48,7 +48,7 @@ def _source(name: str, keys: Format, suite: Path) -> Source:
     )
 
 
-def _build(name: str, keys: Format, suite: Path) -> Dataset:
+def _build(name: str, keys: DataFormat, suite: Path) -> Dataset:
     with located(f"{suite.name}: [data.{name}]"):
         inputs, labels, own_split = keys.read(suite.parent)
         labels, names = number_classes(labels)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from fsbench.data.graphs import Graph
 from fsbench.data.readers.common import natural_order, reading
-from fsbench.data.readers.tables import SPACE, Table, read_table
+from fsbench.data.readers.tables import SPACE, Sheet, read_table
 from fsbench.errors import UserError
 from fsbench.names import resolve_all
 
@@ -51,7 +51,7 @@ def read_csv_graph(
     return graph, nodes.text("label").to_numpy()[order]
 
 
-def _named_nodes(table: Table) -> Table:
+def _named_nodes(table: Sheet) -> Sheet:
     """Without a header, a row is `id label`, or the label of the node that it counts from 0."""
     cells = table.cells
     if cells.empty:

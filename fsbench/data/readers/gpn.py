@@ -13,7 +13,7 @@ from fsbench.data.limits import check_limits
 from fsbench.data.readers.common import reading, whole_numbers
 
 
-class Nodes(NamedTuple):
+class NodeFile(NamedTuple):
     ids: np.ndarray
     features: sparse.csr_array
     labels: np.ndarray
@@ -36,13 +36,13 @@ def read_network(path: Path) -> np.ndarray:
         return whole_numbers(pairs, "the list").reshape(-1, 2)
 
 
-def read_nodes(path: Path) -> Nodes:
+def read_nodes(path: Path) -> NodeFile:
     with reading(path, "a MATLAB file with Index, Attributes and Label"):
         for name, shape, _ in io.whosmat(path):
             if name == "Attributes":
                 check_limits(nodes=shape[0], features=shape[1])
         content = io.loadmat(path, variable_names=["Index", "Attributes", "Label"], spmatrix=False)
-        nodes = Nodes(
+        nodes = NodeFile(
             whole_numbers(content["Index"], "Index"),
             canonical(content["Attributes"]),
             whole_numbers(content["Label"], "Label"),
@@ -52,7 +52,7 @@ def read_nodes(path: Path) -> Nodes:
         return nodes
 
 
-def assemble(pairs: np.ndarray, parts: Sequence[Nodes]) -> tuple[Graph, np.ndarray]:
+def assemble(pairs: np.ndarray, parts: Sequence[NodeFile]) -> tuple[Graph, np.ndarray]:
     """The graph and its labels, in order of node id. A node that only has edges is unlabelled."""
     described = np.concatenate([part.ids for part in parts])
     ids = np.union1d(described, pairs)

@@ -22,7 +22,7 @@ COMMENT = re.compile(r"(^|[ \t])#.*$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
-class Table:
+class Sheet:
     name: str
     cells: pd.DataFrame  # indexed by row number in the file; an empty cell is NaN
     separator: str
@@ -76,7 +76,7 @@ class Table:
         return pd.to_numeric(text, errors="coerce")
 
 
-def read_table(path: Path, headings: Mapping[str, Sequence[str]], encoding: str) -> Table:
+def read_table(path: Path, headings: Mapping[str, Sequence[str]], encoding: str) -> Sheet:
     """Columns are named by the header if a row has one of each key's `headings`, or else numbered.
 
     Those headings become their keys, and their cells stay text.
@@ -100,11 +100,11 @@ def read_table(path: Path, headings: Mapping[str, Sequence[str]], encoding: str)
 
 def read_rows(
     name: str, text: str, separator: str, *, skip: int = 0, text_columns: Sequence[int] = ()
-) -> Table:
+) -> Sheet:
     """Numbered columns, without empty rows or trailing empty columns."""
     body = "\n".join(text.split("\n", skip)[skip:])
     if not body.strip():
-        return Table(name, pd.DataFrame(columns=range(max(text_columns, default=1) + 1)), separator)
+        return Sheet(name, pd.DataFrame(columns=range(max(text_columns, default=1) + 1)), separator)
     if separator == ";" and re.search(r"\d,\d", body) and (found := THOUSANDS.search(body)):
         row = skip + 1 + body.count("\n", 0, found.start())
         raise UserError(
@@ -133,7 +133,7 @@ def read_rows(
     cells.index += skip + 1
     filled = cells.notna()
     last = np.flatnonzero(filled.any()).max(initial=0)
-    return Table(name, cells.loc[filled.any(axis=1), :last], separator)
+    return Sheet(name, cells.loc[filled.any(axis=1), :last], separator)
 
 
 def _header(line: str, separator: str, headings: Mapping[str, Sequence[str]]) -> list[str] | None:
@@ -156,7 +156,7 @@ def _header(line: str, separator: str, headings: Mapping[str, Sequence[str]]) ->
 
 def _with_header(
     name: str, text: str, separator: str, row: int, names: list[str], keys: list[str]
-) -> Table:
+) -> Sheet:
     if separator == SPACE:
         text = COMMENT.sub("", text)
     table = read_rows(name, text, separator, skip=row, text_columns=[*map(names.index, keys)])
@@ -168,4 +168,4 @@ def _with_header(
     # pandas and R save their row numbers in a first column without a heading.
     for column in table.cells.columns.difference([0, *named]):
         table.refuse(table.cells[column].notna(), column, "stands under no heading")
-    return Table(name, table.cells.reindex(columns=list(named)).rename(columns=named), separator)
+    return Sheet(name, table.cells.reindex(columns=list(named)).rename(columns=named), separator)

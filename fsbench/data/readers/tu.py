@@ -11,7 +11,7 @@ import numpy as np
 from fsbench.data.graphs import GraphSet
 from fsbench.data.limits import check_limits
 from fsbench.data.readers.common import check_unpacked_size, reading
-from fsbench.data.readers.tables import Table, read_rows
+from fsbench.data.readers.tables import Sheet, read_rows
 
 Files = Mapping[str, Callable[[], bytes]]
 
@@ -70,25 +70,25 @@ def _find(files: Files, part: str) -> str | None:
     return found[0] if found else None
 
 
-def _table(files: Files, part: str) -> Table | None:
+def _table(files: Files, part: str) -> Sheet | None:
     name = _find(files, part)
     return read_rows(name, files[name]().decode("utf-8-sig"), ",") if name else None
 
 
-def _required(files: Files, part: str) -> Table:
+def _required(files: Files, part: str) -> Sheet:
     if table := _table(files, part):
         return table
     raise ValueError(f"it has no file whose name ends in _{part}.txt")
 
 
-def _per_node(files: Files, part: str, nodes: int) -> Table | None:
+def _per_node(files: Files, part: str, nodes: int) -> Sheet | None:
     table = _table(files, part)
     if table and len(table.cells) != nodes:
         raise ValueError(f"{table.name} has {len(table.cells):,} rows, for {nodes:,} nodes")
     return table
 
 
-def _positions(table: Table, column: int, count: int, kind: str) -> np.ndarray:
+def _positions(table: Sheet, column: int, count: int, kind: str) -> np.ndarray:
     """The files count from 1."""
     numbers = table.numbers([column])[:, 0]
     wrong = (numbers < 1) | (numbers > count) | (numbers % 1 != 0)

@@ -29,12 +29,12 @@ LARGEST_GRADIENT = 5.0
 SUPPORT_NODES_AT_ONCE = 3000  # more are split into several batches, or recomputed
 
 
-class Nodes(NamedTuple):
+class NodeStates(NamedTuple):
     batch: GraphBatch
     h: Tensor  # [nodes, width]
 
 
-class Block(nn.Module):
+class PoolingBlock(nn.Module):
     """A mean over each node's neighbourhood, after which the better half of the nodes stays."""
 
     def __init__(self, input_width: int, draw: Draw) -> None:
@@ -43,19 +43,21 @@ class Block(nn.Module):
         self.theta = uniform(draw, WIDTH**-0.5, WIDTH, 2)  # θ₁ and θ₂
         self.theta_0 = uniform(draw, WIDTH**-0.5, 1)
 
-    def forward(self, batch: GraphBatch, h: Tensor) -> Nodes:
+    def forward(self, batch: GraphBatch, h: Tensor) -> NodeStates:
         mean = (h + batch.adjacency @ h) / (batch.degrees + 1)
         h = F.leaky_relu(batch.linear(mean, self.linear.weight, self.linear.bias), SLOPE)
         own, as_neighbour = batch.linear(h, self.theta, F.pad(self.theta_0, (0, 1))).chunk(2, dim=1)
         scores = own + batch.adjacency @ as_neighbour  # θ₀ + θ₁·h_v + θ₂·Σ_{w ~ v} h_w
         batch, kept = batch.top_half(scores)
-        return Nodes(batch, scores.index_select(0, kept).tanh() * h.index_select(0, kept))
+        return NodeStates(batch, scores.index_select(0, kept).tanh() * h.index_select(0, kept))
 
 
 class Network(nn.Module):
     def __init__(self, input_width: int, way: int, draw: Draw) -> None:
         super().__init__()
-        self.blocks = nn.ModuleList(Block(width, draw) for width in (input_width, WIDTH, WIDTH))
+        self.blocks = nn.ModuleList(
+            PoolingBlock(width, draw) for width in (input_width, WIDTH, WIDTH)
+        )
         self.classifier = nn.Sequential(
             Linear(2 * WIDTH, WIDTH, draw),
             nn.LeakyReLU(SLOPE),
@@ -64,14 +66,14 @@ class Network(nn.Module):
             Linear(WIDTH // 2, way, draw),
         )
 
-    def forward(self, batch: GraphBatch, h: Tensor) -> tuple[Tensor, Nodes]:
+    def forward(self, batch: GraphBatch, h: Tensor) -> tuple[Tensor, NodeStates]:
         """The logits, [episodes, graphs, way], and the nodes that remain."""
         readouts = []
         for block in self.blocks:
             batch, h = block(batch, h)
             readouts.append(torch.cat([batch.maxima(h), batch.means(h)], dim=2))
         embeddings = F.leaky_relu(torch.stack(readouts), SLOPE).sum(0)
-        return self.classifier(embeddings), Nodes(batch, h)
+        return self.classifier(embeddings), NodeStates(batch, h)
 
 
 class Controller(nn.Module):
@@ -188,12 +190,12 @@ class ASMAML(GraphMethod):
         p = max(float(self.stop_probability), 0.1)
         return min(MOST_STEPS, FEWEST_STEPS + math.floor(scale / p))
 
-    def run(self, weights: Weights, nodes: Nodes) -> tuple[Tensor, Nodes]:
+    def run(self, weights: Weights, nodes: NodeStates) -> tuple[Tensor, NodeStates]:
         return torch.func.functional_call(self.network, weights, nodes, tie_weights=False)
 
-    def nodes(self, ids: Tensor) -> Nodes:
+    def nodes(self, ids: Tensor) -> NodeStates:
         batch, nodes = GraphBatch.of(self.graphs, ids)
-        return Nodes(batch, self.inputs[self.colours[nodes]].to(self.device))
+        return NodeStates(batch, self.inputs[self.colours[nodes]].to(self.device))
 
 
 def node_inputs(

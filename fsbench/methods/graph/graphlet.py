@@ -7,7 +7,7 @@ from fsbench.data.cache import cached
 from fsbench.data.graphs import GraphSet
 from fsbench.methods.base import GraphMethod
 from fsbench.nn.graphs.structure import graph_sums, triangle_counts
-from fsbench.nn.heads.kernels import Classifier, CosineKernel
+from fsbench.nn.heads.kernels import CosineKernel, KernelClassifier
 from fsbench.parameters import Parameters
 from fsbench.protocol.episodes import Episodes
 from fsbench.protocol.training import Training
@@ -28,7 +28,7 @@ class Graphlet(GraphMethod):
     uses_labels = False
 
     class Params(Parameters):
-        classifier: Classifier = "nearest"
+        classifier: KernelClassifier = "nearest"
 
     params: Params
 

@@ -28,7 +28,7 @@ FEWEST_BLOCKS = 10
 NODES_AT_ONCE = 10_000
 
 
-class Layer(nn.Module):
+class NormedGINLayer(nn.Module):
     """MLP(h_v + Σ_{w ~ v} h_w), where the MLP is Linear, GraphNorm, ReLU, Linear."""
 
     def __init__(self, input_width: int, width: int) -> None:
@@ -95,7 +95,7 @@ class PNTAE(GraphMethod):
         self.colours, vectors = initial_colours(graphs, self.params.features)
         self.inputs = sparse.csr_array(vectors)
         widths = [vectors.shape[1], *[width] * count]
-        self.layers = nn.ModuleList(Layer(inputs, width) for inputs in widths[:-1])
+        self.layers = nn.ModuleList(NormedGINLayer(inputs, width) for inputs in widths[:-1])
         # MLP_out's first map, on [x; h¹; …; h^L], is kept in parts because x is sparse.
         join = Affine(sum(widths), width, "fan-in")
         self.joins = nn.ParameterList(part.clone() for part in join.weight.detach().split(widths))

@@ -6,7 +6,7 @@ from torch import Tensor
 from fsbench.data.graphs import GraphSet
 from fsbench.methods.base import GraphMethod
 from fsbench.nn.graphs.colours import Features, colour_counts, refined_colours
-from fsbench.nn.heads.kernels import Classifier, CosineKernel
+from fsbench.nn.heads.kernels import CosineKernel, KernelClassifier
 from fsbench.parameters import Count, Parameters
 from fsbench.protocol.episodes import Episodes
 from fsbench.protocol.training import Training
@@ -27,7 +27,7 @@ class WL(GraphMethod):
     class Params(Parameters):
         features: Features = "degree"
         rounds: Count = 5
-        classifier: Classifier = "nearest"
+        classifier: KernelClassifier = "nearest"
 
     params: Params
 

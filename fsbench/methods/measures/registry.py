@@ -12,7 +12,7 @@ from fsbench.protocol.measurement import Measurement
 EQUIVARIANCE_EPISODES = 100
 
 
-class Subject(NamedTuple):
+class MeasureInputs(NamedTuple):
     params: Any
     dataset: Dataset
     seed: int
@@ -23,7 +23,7 @@ class Subject(NamedTuple):
 class Measure(NamedTuple):
     method: str
     edges_only: bool
-    take: Callable[[Subject], list[Measurement]]
+    take: Callable[[MeasureInputs], list[Measurement]]
 
 
 MEASURES = {

@@ -13,7 +13,7 @@ HIDDEN = 64
 CACHED_PAIRS = 4096  # the messages of about this many pairs stay in a core's cache
 
 
-class Nodes(NamedTuple):
+class Points(NamedTuple):
     x: Tensor  # [episodes, nodes, coordinates]
     h: Tensor  # [episodes, nodes, properties]
 
@@ -55,7 +55,7 @@ class EGNNLayer(nn.Module):
                 nn.Linear(properties + HIDDEN, HIDDEN), nn.SiLU(), nn.Linear(HIDDEN, properties)
             )
 
-    def forward(self, own: Nodes, others: Nodes) -> Nodes:
+    def forward(self, own: Points, others: Points) -> Points:
         """Update one side of the task graph from the other."""
         m = self.messages(own, others)
         push, count = self.push(own, others, m), others.x.shape[1]
@@ -66,9 +66,9 @@ class EGNNLayer(nn.Module):
         if self.phi_h is not None:
             update = self.phi_h(torch.cat([h, m.sum(2)], dim=-1))
             h = h + update if self.residual else update
-        return Nodes(own.x + push / count, h)
+        return Points(own.x + push / count, h)
 
-    def messages(self, i: Nodes, j: Nodes) -> Tensor:
+    def messages(self, i: Points, j: Points) -> Tensor:
         """m_ij, [episodes, i, j, HIDDEN]."""
         read_i, read_j = (n.h if self.equivariant else torch.cat([n.h, n.x], -1) for n in (i, j))
         # A linear map of a concatenation is a sum of maps of its parts, two of them per node.
@@ -79,7 +79,7 @@ class EGNNLayer(nn.Module):
         first = torch.addmm(ends.flatten(0, 2), distances.view(-1, 1), w_distance.T)
         return self.phi_m(first).view_as(ends)
 
-    def push(self, i: Nodes, j: Nodes, m: Tensor) -> Tensor:
+    def push(self, i: Points, j: Points, m: Tensor) -> Tensor:
         """Σ_j (x_i − x_j) φ_x(m_ij), [episodes, i, coordinates]."""
         weights = self.phi_x(m).squeeze(-1)
         return i.x * weights.sum(-1, keepdim=True) - weights @ j.x
@@ -100,8 +100,8 @@ class EGNN(nn.Module):
         return torch.cat([self._move(x, h, supports) for x, h in chunks])
 
     def _move(self, x: Tensor, h: Tensor, supports: int) -> Tensor:
-        support = Nodes(x[:, :supports], h[:, :supports])
-        query = Nodes(x[:, supports:], h[:, supports:])
+        support = Points(x[:, :supports], h[:, :supports])
+        query = Points(x[:, supports:], h[:, supports:])
         for layer in self.layers:
             support, query = layer(support, query), layer(query, support)
         return torch.cat([support.x, query.x], dim=1)

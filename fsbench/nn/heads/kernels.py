@@ -10,7 +10,7 @@ from torch import Tensor
 from fsbench.protocol.episodes import Episodes
 from fsbench.protocol.randomness import stream
 
-Classifier = Literal["nearest", "svm"]
+KernelClassifier = Literal["nearest", "svm"]
 # Above the rounding error of a cosine, and below the gaps between cosines of different graphs.
 TIE_BREAK = 1e-13
 
@@ -25,7 +25,7 @@ class CosineKernel:
         rows = sparse.csr_array(features, dtype=np.float64)
         self.rows = sparse.diags_array(rows.power(2).sum(1) ** -0.5) @ rows
 
-    def scores(self, episodes: Episodes, classifier: Classifier) -> Tensor:
+    def scores(self, episodes: Episodes, classifier: KernelClassifier) -> Tensor:
         """[episodes, queries, way]."""
         _, way, shot = episodes.support.shape
         scores = []

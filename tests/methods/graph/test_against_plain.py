@@ -9,9 +9,9 @@ from fsbench.methods.graph import gsm
 from fsbench.methods.registry import built_in_methods
 from fsbench.nn.ops import products
 from tests.plain.graph import PLAIN
-from tests.plain.graphs import awkward_trial
+from tests.plain.graphs import awkward_problem
 
-TRIAL = awkward_trial()
+PROBLEM = awkward_problem()
 PARAMS = {
     "pn": {"steps": 2},
     "relation": {"steps": 2},
@@ -25,22 +25,22 @@ def sides(request, monkeypatch):
     monkeypatch.setattr(gsm, "DROPOUT", 0.0)
     monkeypatch.setattr(products, "FEWEST_MULTIPLICATIONS", 0)
     method = built_in_methods()[request.param]
-    fast = method.fitted(method.Params(**PARAMS[method.name]), TRIAL).double()
+    fast = method.fitted(method.Params(**PARAMS[method.name]), PROBLEM).double()
     torch.set_default_dtype(torch.float64)  # for the heads that GSM makes in each episode
-    yield fast, PLAIN[method.name](fast, TRIAL.dataset.inputs)
+    yield fast, PLAIN[method.name](fast, PROBLEM.dataset.inputs)
     torch.set_default_dtype(torch.float32)
 
 
 def test_scores_match(sides):
     fast, plain = sides
-    episodes = TRIAL.test_episodes.episodes
+    episodes = PROBLEM.test_episodes.episodes
     assert_close(fast.evaluate(episodes), plain.eval().predict(episodes))
 
 
 def test_loss_and_each_parameters_gradient_match(sides):
     losses = []
     for model in sides:
-        model.source = TRIAL.training(None, None, CPU)  # where FAITH draws its support tasks
+        model.source = PROBLEM.training(None, None, CPU)  # where FAITH draws its support tasks
         torch.manual_seed(0)
         model.zero_grad()
         losses.append(model.loss(model.source))
@@ -51,7 +51,7 @@ def test_loss_and_each_parameters_gradient_match(sides):
     fast, plain = sides
     for weight in trained(fast).values():
         weight.data = weight.grad
-    ours = trained(type(plain)(fast, TRIAL.dataset.inputs))
+    ours = trained(type(plain)(fast, PROBLEM.dataset.inputs))
     assert_close(ours, {name: weight.grad for name, weight in trained(plain).items()})
     assert size(ours) == size(trained(fast))
 

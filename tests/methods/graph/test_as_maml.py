@@ -10,15 +10,15 @@ from fsbench.methods.graph import as_maml
 from fsbench.methods.graph.as_maml import ASMAML, controller_loss, node_information, node_inputs
 from fsbench.nn.encoders.pooling import GraphBatch
 from tests.plain.graph.as_maml import PlainASMAML
-from tests.plain.graphs import awkward_trial, graph_set
+from tests.plain.graphs import awkward_problem, graph_set
 
-TRIAL = awkward_trial(shot=1)
+PROBLEM = awkward_problem(shot=1)
 LR = 0.1
 
 
 @pytest.fixture
 def model():
-    model = ASMAML.fitted(ASMAML.Params(steps=0, inner_lr=LR), TRIAL).double()
+    model = ASMAML.fitted(ASMAML.Params(steps=0, inner_lr=LR), PROBLEM).double()
     model.inputs = model.inputs.double()
     return model
 
@@ -26,7 +26,7 @@ def model():
 @pytest.mark.parametrize("nodes_at_once", [10_000, 1], ids=["recorded", "recomputed"])
 def test_second_order_gradient_matches_plain(model, nodes_at_once, monkeypatch):
     monkeypatch.setattr(as_maml, "SUPPORT_NODES_AT_ONCE", nodes_at_once)
-    batch, plain = TRIAL.test_episodes, PlainASMAML(model, TRIAL.dataset.inputs)
+    batch, plain = PROBLEM.test_episodes, PlainASMAML(model, PROBLEM.dataset.inputs)
     episodes = zip(batch.episodes.support, batch.episodes.query, batch.answers, strict=True)
     for support, query, answers in episodes:
         F.cross_entropy(plain.scores(support, query, steps=6), answers).backward()
@@ -37,14 +37,14 @@ def test_second_order_gradient_matches_plain(model, nodes_at_once, monkeypatch):
 @pytest.mark.parametrize(("stop_probability", "steps"), [(0.9, 7), (0.5, 9), (0.0, 15)])
 def test_stop_probability_sets_the_steps_in_testing(model, stop_probability, steps):
     model.load_state_dict(model.state_dict() | {"stop_probability": torch.tensor(stop_probability)})
-    episodes = TRIAL.test_episodes.episodes[:2]
-    plain = PlainASMAML(model, TRIAL.dataset.inputs).eval()
+    episodes = PROBLEM.test_episodes.episodes[:2]
+    plain = PlainASMAML(model, PROBLEM.dataset.inputs).eval()
     assert plain.test_steps == steps
     assert_close(model.evaluate(episodes), plain.predict(episodes))
 
 
 def test_training_moves_the_controller_and_its_stop_probability(model):
-    trained = ASMAML.fitted(ASMAML.Params(steps=2, weight_decay=0.0), TRIAL).double()
+    trained = ASMAML.fitted(ASMAML.Params(steps=2, weight_decay=0.0), PROBLEM).double()
     assert trained.stop_probability != 0.5
     for before, after in zip(
         model.controller.parameters(), trained.controller.parameters(), strict=True

@@ -3,7 +3,7 @@ from numpy.testing import assert_allclose
 
 from fsbench.methods.graph.graph_size import GraphSize
 from fsbench.methods.graph.graph_stats import GraphStats, statistics
-from tests.plain.graphs import awkward_trial, graph_set
+from tests.plain.graphs import awkward_problem, graph_set
 
 
 def test_statistics_of_small_graphs():
@@ -20,19 +20,19 @@ def mahalanobis_scores(x, precision, episodes):
 
 
 def test_graph_size_scales_by_the_training_graphs_alone():
-    trial = awkward_trial()
-    graphs, episodes = trial.dataset.inputs, trial.test_episodes.episodes
+    problem = awkward_problem()
+    graphs, episodes = problem.dataset.inputs, problem.test_episodes.episodes
     x = np.log([graphs.node_counts, 1 + 2 * graphs.edge_counts]).T
-    precision = np.diag(1 / x[trial.dataset.labels < 4].var(0))
-    scores = GraphSize.fitted(GraphSize.Params(), trial).evaluate(episodes)
+    precision = np.diag(1 / x[problem.dataset.labels < 4].var(0))
+    scores = GraphSize.fitted(GraphSize.Params(), problem).evaluate(episodes)
     assert_allclose(scores, mahalanobis_scores(x, precision, episodes), atol=1e-9)
 
 
 def test_graph_stats_whitens_by_the_training_classes_alone():
-    trial = awkward_trial()
-    labels, episodes = trial.dataset.labels, trial.test_episodes.episodes
-    x = statistics(trial.dataset.inputs)
+    problem = awkward_problem()
+    labels, episodes = problem.dataset.labels, problem.test_episodes.episodes
+    x = statistics(problem.dataset.inputs)
     x /= x[labels < 4].std(0)
     within = sum(np.cov(x[labels == label].T) for label in range(4)) / 4
     expected = mahalanobis_scores(x, np.linalg.inv(within + 0.01 * np.eye(16)), episodes)
-    assert_allclose(GraphStats.fitted(GraphStats.Params(), trial).evaluate(episodes), expected)
+    assert_allclose(GraphStats.fitted(GraphStats.Params(), problem).evaluate(episodes), expected)

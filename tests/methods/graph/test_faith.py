@@ -9,16 +9,16 @@ from torch.testing import assert_close
 
 from fsbench.methods.graph import faith
 from fsbench.methods.graph.faith import FAITH, Hierarchy
-from fsbench.protocol.trial import Trial
-from tests.plain.graphs import awkward_trial
+from fsbench.protocol.problem import Problem
+from tests.plain.graphs import awkward_problem
 
-TRIAL = awkward_trial()
+PROBLEM = awkward_problem()
 PAPER = {"classifier": "bilinear", "adjacency": "gcn", "alpha": 1.0}
 FORMS = [{}, PAPER, {"classifier": "euclidean"}, {"hierarchy": False}, {"support_tasks": 0}]
 
 
-def fitted(trial=TRIAL, **params):
-    return FAITH.fitted(FAITH.Params(**{"steps": 3, "support_tasks": 2} | params), trial).double()
+def fitted(problem=PROBLEM, **params):
+    return FAITH.fitted(FAITH.Params(**{"steps": 3, "support_tasks": 2} | params), problem).double()
 
 
 def affine(linear, rows):
@@ -124,7 +124,7 @@ def record_support_tasks(model, monkeypatch):
 def test_scores_follow_the_equations(form, way, monkeypatch):
     with torch.enable_grad():
         model = fitted(**form).eval()
-    episode = TRIAL.test_episodes.episodes[:1]
+    episode = PROBLEM.test_episodes.episodes[:1]
     episode = replace(episode, support=episode.support[:, :way])
     drawn = record_support_tasks(model, monkeypatch)
     scores = model.evaluate(episode)
@@ -148,15 +148,15 @@ def test_learned_sampling_favours_the_likely_classes(sampling, always):
 
 
 def test_support_tasks_hold_available_training_graphs_only(monkeypatch):
-    trial = Trial(TRIAL.dataset, replace(TRIAL.setting, label_percent=60.0), seed=0)
-    model = fitted(trial, support_tasks=10)
+    problem = Problem(PROBLEM.dataset, replace(PROBLEM.setting, label_percent=60.0), seed=0)
+    model = fitted(problem, support_tasks=10)
     drawn = record_support_tasks(model, monkeypatch)
     model.loss(model.source)
-    model.evaluate(trial.test_episodes.episodes)
+    model.evaluate(problem.test_episodes.episodes)
     graphs = np.concatenate([tasks.episodes.examples.flatten() for tasks in drawn])
     assert len(drawn) == 4
-    assert set(graphs) <= set(np.concatenate(trial.available))
-    assert set(trial.dataset.labels[graphs]) <= set(trial.split.train)
+    assert set(graphs) <= set(np.concatenate(problem.available))
+    assert set(problem.dataset.labels[graphs]) <= set(problem.split.train)
 
 
 @pytest.mark.parametrize("form", [{}, PAPER], ids=str)
@@ -182,7 +182,7 @@ def test_neither_labels_nor_order_of_queries_affect_training_scores(form, monkey
 
 
 def test_sorting_test_queries_by_class_gains_nothing():
-    model, test = fitted(), TRIAL.test_episodes
+    model, test = fitted(), PROBLEM.test_episodes
     order = test.answers.argsort(dim=1)
     episodes = replace(test.episodes, query=test.episodes.query.gather(1, order))
     expected = model.evaluate(test.episodes).take_along_dim(order[..., None], dim=1)
@@ -190,7 +190,7 @@ def test_sorting_test_queries_by_class_gains_nothing():
 
 
 def test_training_draws_no_test_episode():
-    trial = awkward_trial(validation=(4, 5))
-    fitted(trial, steps=1)
-    assert "validation_episodes" in vars(trial)
-    assert "test_episodes" not in vars(trial)
+    problem = awkward_problem(validation=(4, 5))
+    fitted(problem, steps=1)
+    assert "validation_episodes" in vars(problem)
+    assert "test_episodes" not in vars(problem)

@@ -6,17 +6,17 @@ from torch.testing import assert_close
 
 from fsbench.methods.graph.gsm import GSM, super_classes
 from fsbench.nn.meta.per_episode import dropout, episode_draws
+from fsbench.protocol.problem import Problem
 from fsbench.protocol.setting import Setting
-from fsbench.protocol.trial import Trial
-from tests.plain.graphs import awkward_trial
+from tests.plain.graphs import awkward_problem
 
-TRIAL = awkward_trial()
-EPISODES = TRIAL.test_episodes.episodes
+PROBLEM = awkward_problem()
+EPISODES = PROBLEM.test_episodes.episodes
 PARAMS = GSM.Params(steps=12, fine_tune_steps=6)
 
 
 def test_fine_tuning_with_dropout_is_the_same_alone_and_leaves_the_model_as_it_was():
-    model = GSM.fitted(PARAMS, TRIAL)
+    model = GSM.fitted(PARAMS, PROBLEM)
     before = copy.deepcopy(model.state_dict())
     alone = torch.cat([model.evaluate(one) for one in EPISODES.split(1)])
     assert_close(model.evaluate(EPISODES), alone, atol=1e-4, rtol=0)
@@ -35,7 +35,7 @@ def test_dropout_keeps_the_mean_and_differs_between_episodes():
     [("enzymes", [{1, 6}, {3}, {5}]), ("triangles", [{1}, {3}, {4, 6, 7, 8, 9}])],
 )
 def test_super_classes_are_those_of_the_released_prototypes(name, expected, real_dataset):
-    trial = Trial(real_dataset(name), Setting(way=2, shot=5), seed=0)
-    found = super_classes(trial.dataset.inputs, trial.training(None, None, "cpu"), 3)
-    pairs = list(zip(trial.split.train, found, strict=True))
+    problem = Problem(real_dataset(name), Setting(way=2, shot=5), seed=0)
+    found = super_classes(problem.dataset.inputs, problem.training(None, None, "cpu"), 3)
+    pairs = list(zip(problem.split.train, found, strict=True))
     assert [{label for label, at in pairs if at == group} for group in range(3)] == expected

@@ -10,10 +10,10 @@ from fsbench.methods.graph.graphlet import Graphlet, graphlet_counts
 from fsbench.methods.graph.wl import WL
 from fsbench.nn.heads.kernels import CosineKernel
 from fsbench.protocol.episodes import Episodes
+from fsbench.protocol.problem import Problem
 from fsbench.protocol.scoring import mean_accuracy
 from fsbench.protocol.setting import Setting
-from fsbench.protocol.trial import Trial
-from tests.plain.graphs import awkward_trial, dense_graphs, plain_colours, random_graphs
+from tests.plain.graphs import awkward_problem, dense_graphs, plain_colours, random_graphs
 
 
 def plain_graphlets(adjacency):
@@ -51,13 +51,13 @@ def test_graphlet_counts_match_enumeration():
     [(WL, {"rounds": 2}, plain_wl_features), (Graphlet, {}, plain_graphlet_features)],
 )
 def test_a_class_scores_its_largest_normalised_kernel_value(method, params, plain_features):
-    trial = awkward_trial()
-    phi, episodes = plain_features(trial.dataset.inputs), trial.test_episodes.episodes
+    problem = awkward_problem()
+    phi, episodes = plain_features(problem.dataset.inputs), problem.test_episodes.episodes
     expected = [
         [[max(cosine(phi[q], phi[s]) for s in row) for row in support] for q in query]
         for support, query in zip(episodes.support, episodes.query, strict=True)
     ]
-    scores = method.fitted(method.Params(**params), trial).evaluate(episodes)
+    scores = method.fitted(method.Params(**params), problem).evaluate(episodes)
     assert_allclose(scores, expected, atol=1e-9)
 
 
@@ -81,6 +81,8 @@ def test_support_vector_machine_recognises_separate_classes(way):
 
 @pytest.mark.parametrize(("method", "expected"), [(WL, 0.648), (Graphlet, 0.663)])
 def test_letter_high_agrees_with_an_independent_implementation(method, expected, real_dataset):
-    trial = Trial(real_dataset("letter-high"), Setting(way=4, shot=5, query=10), seed=0)
-    accuracy = mean_accuracy(method.fitted(method.Params(), trial).evaluate, trial.test_episodes)
+    problem = Problem(real_dataset("letter-high"), Setting(way=4, shot=5, query=10), seed=0)
+    accuracy = mean_accuracy(
+        method.fitted(method.Params(), problem).evaluate, problem.test_episodes
+    )
     assert accuracy == pytest.approx(expected, abs=0.02)

@@ -5,7 +5,7 @@ import torch
 from fsbench.methods.base import CPU
 from fsbench.methods.graph.pn_tae import PNTAE, draw_mixtures
 from tests.plain.graph.pn_tae import PlainPNTAE
-from tests.plain.graphs import awkward_trial
+from tests.plain.graphs import awkward_problem
 
 
 def assert_close(actual, expected):
@@ -15,17 +15,17 @@ def assert_close(actual, expected):
 
 @pytest.mark.parametrize("options", [{}, {"pool": "sum", "layers": 3, "features": "attributes"}])
 def test_scores_loss_and_gradients_are_the_plain_ones(options):
-    trial = awkward_trial()
-    fast = PNTAE.fitted(PNTAE.Params(steps=0, width=12, first_alpha=0.5, **options), trial)
+    problem = awkward_problem()
+    fast = PNTAE.fitted(PNTAE.Params(steps=0, width=12, first_alpha=0.5, **options), problem)
     with torch.no_grad():
         for weight in fast.parameters():
             # Weights that start at zero or one would hide whatever they multiply.
             weight += 0.2 * torch.randn_like(weight)
-    plain = PlainPNTAE(fast, trial.dataset.inputs)
-    episodes = trial.test_episodes.episodes
+    plain = PlainPNTAE(fast, problem.dataset.inputs)
+    episodes = problem.test_episodes.episodes
     assert_close(fast.evaluate(episodes), plain.predict(episodes))
 
-    losses = [model.loss(trial.training(None, None, CPU)) for model in (fast, plain)]
+    losses = [model.loss(problem.training(None, None, CPU)) for model in (fast, plain)]
     assert_close(*losses)
     sum(losses).backward()
     assert_close(fast.layers[0].first.weight.grad, plain.convolutions[0].nn.weight.grad.T)

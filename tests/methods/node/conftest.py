@@ -5,8 +5,8 @@ import pytest
 
 from fsbench.data.generated import generate_nodes
 from fsbench.data.graphs import Graph, canonical
+from fsbench.protocol.problem import Problem
 from fsbench.protocol.setting import Setting
-from fsbench.protocol.trial import Trial
 
 
 @pytest.fixture(scope="session")
@@ -20,5 +20,5 @@ def dataset():
 
 
 @pytest.fixture(scope="session")
-def trial(dataset):
-    return Trial(dataset, Setting(way=3, shot=2, query=3, episodes=6), seed=0)
+def problem(dataset):
+    return Problem(dataset, Setting(way=3, shot=2, query=3, episodes=6), seed=0)

@@ -8,7 +8,7 @@ import torch
 from fsbench.methods.base import CPU
 from fsbench.methods.registry import built_in_methods
 from fsbench.nn.encoders.affine import Affine
-from fsbench.protocol.trial import Trial
+from fsbench.protocol.problem import Problem
 from tests.plain.node import PLAIN, PlainCOSMIC, PlainGMeta, PlainNaQ, PlainTEG
 
 CASES = [
@@ -38,18 +38,18 @@ def assert_close(actual, expected):
 
 
 @pytest.fixture(params=[1, 2], ids="{}-shot".format)
-def trial(request, trial):
-    return Trial(trial.dataset, replace(trial.setting, shot=request.param), trial.seed)
+def problem(request, problem):
+    return Problem(problem.dataset, replace(problem.setting, shot=request.param), problem.seed)
 
 
 @pytest.fixture(params=CASES, ids=lambda case: f"{case[1].__name__}{case[2] or ''}")
-def twins(request, trial):
+def twins(request, problem):
     """Both versions with the same weights, and without dropout."""
     name, version, options = request.param
     method = built_in_methods()[name]
     params = method.Params(steps=0, **options)
-    fast = method.fitted(params, trial)
-    plain = version(params, trial.dataset.inputs, trial.training(None, None, CPU))
+    fast = method.fitted(params, problem)
+    plain = version(params, problem.dataset.inputs, problem.training(None, None, CPU))
     with torch.no_grad():
         for ours, theirs, transposed in matched_weights(fast, plain):
             # Weights that start at or near zero would hide whatever they multiply.
@@ -58,15 +58,15 @@ def twins(request, trial):
     return fast.eval(), plain.eval()
 
 
-def test_scores_loss_and_gradients_are_the_plain_ones(twins, trial):
+def test_scores_loss_and_gradients_are_the_plain_ones(twins, problem):
     fast, plain = twins
-    smaller_way = trial.validation_episodes.episodes[:3]
-    assert smaller_way.support.shape[1] < trial.setting.way
+    smaller_way = problem.validation_episodes.episodes[:3]
+    assert smaller_way.support.shape[1] < problem.setting.way
     with torch.no_grad():
-        for episodes in (trial.test_episodes.episodes, smaller_way):
+        for episodes in (problem.test_episodes.episodes, smaller_way):
             assert_close(fast.predict(episodes), plain.predict(episodes))
 
-    losses = [model.loss(trial.training(None, None, CPU)) for model in twins]
+    losses = [model.loss(problem.training(None, None, CPU)) for model in twins]
     assert_close(*losses)
     sum(losses).backward()
     for ours, theirs, transposed in matched_weights(fast, plain):

@@ -12,7 +12,7 @@ from fsbench.methods.node.cosmic import subgraph_members
 from fsbench.methods.node.naq import NaQ, most_similar
 from fsbench.nn.graphs import neighbours
 from fsbench.nn.graphs.neighbours import NOBODY
-from fsbench.protocol.trial import Trial
+from fsbench.protocol.problem import Problem
 
 NO_EDGES = np.empty((2, 0), int)
 
@@ -70,9 +70,9 @@ def test_more_can_be_asked_for_than_there_are_nodes():
     assert most_similar(path, "diffusion", 4)[0].tolist() == [1, 2, NOBODY, NOBODY]
 
 
-def test_without_edges_subgraphs_are_single_nodes_and_diffusion_is_infeasible(trial):
-    edgeless = Graph.from_edges(*NO_EDGES, trial.dataset.inputs.features)
+def test_without_edges_subgraphs_are_single_nodes_and_diffusion_is_infeasible(problem):
+    edgeless = Graph.from_edges(*NO_EDGES, problem.dataset.inputs.features)
     assert (subgraph_members(edgeless, 5)[:, 1:] == NOBODY).all()
-    trial = Trial(replace(trial.dataset, inputs=edgeless), trial.setting, trial.seed)
+    problem = Problem(replace(problem.dataset, inputs=edgeless), problem.setting, problem.seed)
     with pytest.raises(Infeasible, match="resemble any other by diffusion"):
-        NaQ.fitted(NaQ.Params(similarity="diffusion"), trial)
+        NaQ.fitted(NaQ.Params(similarity="diffusion"), problem)

@@ -14,9 +14,9 @@ from fsbench.methods.measures.equivariance import NOISE_LEVELS, equivariance, mo
 from fsbench.methods.node.teg import TEG
 
 
-def teg(trial, **options):
+def teg(problem, **options):
     """A model whose task embedder moves nodes far, as a new one does not."""
-    model = TEG.fitted(TEG.Params(steps=0, **options), trial).eval()
+    model = TEG.fitted(TEG.Params(steps=0, **options), problem).eval()
     for layer in model.task_embedder.layers:
         torch.nn.init.normal_(layer.phi_x[-1].weight, std=0.3)
     return model
@@ -32,8 +32,8 @@ def teg(trial, **options):
     ],
     ids=str,
 )
-def test_which_motions_leave_the_scores_unchanged(trial, options, harmless):
-    model, episodes = teg(trial, **options), trial.test_episodes.episodes
+def test_which_motions_leave_the_scores_unchanged(problem, options, harmless):
+    model, episodes = teg(problem, **options), problem.test_episodes.episodes
     unmoved = model.evaluate(episodes)
     for motion in ("none", "before", "after"):
         change = (moved_scores(model, motion, 0.0, episodes) - unmoved).abs().max() / unmoved.std()
@@ -50,8 +50,8 @@ def test_a_motion_keeps_distances_and_noise_scales_with_the_spread():
     assert_close(move(x[1:], 0.0, seeds[1:]), moved[1:])
 
 
-def test_equivariance_scores_the_same_episodes_under_every_condition(trial):
-    model, training = teg(trial, normalize="center").train(), trial.training(None, None, CPU)
+def test_equivariance_scores_the_same_episodes_under_every_condition(problem):
+    model, training = teg(problem, normalize="center").train(), problem.training(None, None, CPU)
     measurements = equivariance(model, training, count=8, seed=0)
     accuracies = defaultdict(list)
     for name, setting, value, episode in measurements:

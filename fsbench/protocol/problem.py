@@ -17,7 +17,7 @@ from fsbench.protocol.training import Training
 VALIDATION_EPISODES = 50
 
 
-class Trial:
+class Problem:
     def __init__(self, dataset: Dataset, setting: Setting, seed: int) -> None:
         self.dataset, self.setting, self.seed = dataset, setting, seed
         self.split = draw_split(dataset, setting, seed)
