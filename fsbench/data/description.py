@@ -14,7 +14,9 @@ MOST_LISTED = 200
 def description(source: Source, dataset: Dataset) -> str:
     row, split = dataset_row(source, dataset), dataset.split
     counted = ["nodes", "edges", "features"]
-    counts = [f"{row[name]:,} {name}" for name in ["graphs"] * (dataset.task == "graph") + counted]
+    if dataset.task == "graph":
+        counted.insert(0, "graphs")
+    counts = [f"{row[name]:,} {name}" for name in counted]
     lines = [f"{', '.join(counts)}, {len(dataset.members):,} classes.", *dataset.notes]
     roles = {"Training": split.train, "Validation": split.validation, "Test": split.test}
     for role, classes in roles.items():
@@ -22,14 +24,16 @@ def description(source: Source, dataset: Dataset) -> str:
             f"{dataset.class_name(c)}\xa0({len(dataset.members[c]):,})"
             for c in classes[:MOST_LISTED]
         )
-        more = ", ..." * (len(classes) > MOST_LISTED)
+        more = ", ..." if len(classes) > MOST_LISTED else ""
         lines.append(
             f"{role} classes ({len(classes)}), with sizes: {', '.join(sizes) or 'none'}{more}"
         )
     if split.holdout:
         lines.append(f"For each seed, {split.holdout} training classes are drawn for validation.")
     lines.append(_largest_episodes(dataset))
-    kind = "generated, " * source.generated + f"{dataset.task} classification"
+    kind = f"{dataset.task} classification"
+    if source.generated:
+        kind = f"generated, {kind}"
     wrapped = (
         textwrap.fill(line, 80, initial_indent="  ", subsequent_indent="    ") for line in lines
     )

@@ -47,7 +47,8 @@ class Column(NamedTuple):
 
     @property
     def setting(self) -> str:
-        return f"{self.way}-way {self.shot}-shot" + f" {self.availability}" * self.restricted
+        episode = f"{self.way}-way {self.shot}-shot"
+        return f"{episode} {self.availability}" if self.restricted else episode
 
     @property
     def order(self) -> tuple[float, ...]:
@@ -90,6 +91,10 @@ class Result:
     skip_reason: str | None
 
     @property
+    def dataset_heading(self) -> str:
+        return dataset_heading(self.dataset_title, self.generated)
+
+    @property
     def entry_title(self) -> str:
         """The title without the swept values."""
         return self.title.removesuffix(self.label.removeprefix(self.entry))
@@ -100,6 +105,10 @@ class Result:
         if kind == Spread.seeds or self.std_over_seeds is None:
             return self.std_over_seeds
         return half_width(self.std_over_seeds, self.seeds)
+
+
+def dataset_heading(title: str, generated: bool) -> str:
+    return f"{title} (generated)" if generated else title
 
 
 def read_results(connection: DuckDBPyConnection, suite: str) -> list[Result]:

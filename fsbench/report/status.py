@@ -39,6 +39,6 @@ def status_text(connection: DuckDBPyConnection) -> str:
         CAUSES
     ).fetchall():
         runs = f"{counted(count, 'run')} of {', '.join(labels)} on {dataset}"
-        example = f" (run_id {run_id})" * (status == "failed")
+        example = f" (run_id {run_id})" if status == "failed" else ""
         parts.append(f"{suite}: {runs} {status}{example}\n{textwrap.indent(error.strip(), '    ')}")
     return "\n\n".join(parts)

@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 
 from fsbench.errors import UserError
+from fsbench.report.layout import counted
 from fsbench.runner.cluster import run_on_cluster
 from fsbench.runner.devices import assign_workers, parse_devices
 from fsbench.runner.local import run_locally
@@ -48,12 +49,15 @@ class Tally:
     lacking: list[str] = field(default_factory=list)  # datasets that are missing or damaged
 
     def __str__(self) -> str:
-        return (
+        sentences = [
             f"{self.done} done, {self.already_done} already done, "
             f"{self.skipped} skipped, {self.failed} failed."
-            + " `fsbench status` shows each failure." * bool(self.failed)
-            + f" No data for {', '.join(self.lacking)}." * bool(self.lacking)
-        )
+        ]
+        if self.failed:
+            sentences.append("`fsbench status` shows each failure.")
+        if self.lacking:
+            sentences.append(f"No data for {', '.join(self.lacking)}.")
+        return " ".join(sentences)
 
 
 class Invocation:
@@ -113,7 +117,7 @@ class Invocation:
                 " ".join(["No run can be formed.", *map("{}.".format, reasons), advice])
             )
         for reason, count in reasons.items():
-            log.warning(f"Skipping {count} run{'s' * (count > 1)} on {reason}.")
+            log.warning(f"Skipping {counted(count, 'run')} on {reason}.")
 
     def _execute(self) -> None:
         runs, written = self.plan.runs, 0.0

@@ -40,7 +40,8 @@ def merge_staged(
 
 
 def _merge_rows(connection: DuckDBPyConnection, rows: Batch) -> None:
-    tables = [*RUN_TABLES * ("runs" in rows), *SUITE_TABLES * ("suites" in rows)]
+    groups = {"runs": RUN_TABLES, "suites": SUITE_TABLES}
+    tables = [table for lead, group in groups.items() if lead in rows for table in group]
     for table in tables:
         columns = connection.execute(f"FROM {table} LIMIT 0").description
         shape = json.dumps([{name: str(kind) for name, kind, *_ in columns}])

@@ -13,7 +13,8 @@ def test_linear_matches_torch_in_outputs_and_gradients(rows, biased, monkeypatch
     monkeypatch.setattr(products, "FEWEST_MULTIPLICATIONS", 0)
     torch.manual_seed(0)
     x, weight = torch.randn(70, rows).T, torch.randn(70, 33).T  # neither is contiguous
-    inputs = [part.requires_grad_() for part in (x, weight, *[torch.randn(33)] * biased)]
+    parts = [x, weight, torch.randn(33)] if biased else [x, weight]
+    inputs = [part.requires_grad_() for part in parts]
     direction = torch.randn(rows, 33)
     ours, plain = (
         [output, *torch.autograd.grad(output, inputs, direction)]

@@ -6,7 +6,7 @@ from duckdb import DuckDBPyConnection
 from matplotlib.figure import Figure
 
 from fsbench.names import describe_values
-from fsbench.report.figures.drawing import Canvas, dataset_heading
+from fsbench.report.figures.drawing import Canvas
 from fsbench.report.results import Result, Spread, grouped, in_column_order, read_results
 from fsbench.report.tables.notes import parameter_notes, sample_note, untrained_notes
 
@@ -26,7 +26,8 @@ def diversity_figure(connection: DuckDBPyConnection, suite: str, spread: Spread)
         ticks = list(dict.fromkeys(result.column.availability for result in cells))
         for place, label in enumerate(labels):
             if row := [result for result in cells if result.label == label]:
-                name, dashed = row[0].title + " (control)" * row[0].control, row[0].control
+                dashed = row[0].control
+                name = f"{row[0].title} (control)" if row[0].control else row[0].title
                 shift = DODGE * ((place + 0.5) / len(labels) - 0.5)
                 x = [ticks.index(result.column.availability) + shift for result in row]
                 means = [result.mean or 0 for result in row]
@@ -34,7 +35,7 @@ def diversity_figure(connection: DuckDBPyConnection, suite: str, spread: Spread)
                 decreases = [1 - mean / means[0] if means[0] else None for mean in means]
                 canvas.line(lower, name, x, decreases, dashed=dashed)
         column = cells[0].column
-        upper.set_title(f"{dataset_heading(cells[0])}\n{column.way}-way {column.shot}-shot")
+        upper.set_title(f"{cells[0].dataset_heading}\n{column.way}-way {column.shot}-shot")
         lower.set_xlabel("Class/label availability")
         for panel, name in ((upper, "Accuracy (%)"), (lower, "Decrease from the fullest (%)")):
             panel.set_xticks(range(len(ticks)), ticks)
@@ -61,7 +62,7 @@ def sweep_figure(
             x = [result.swept[parameter] for result in row]
             canvas.line(panel, name, x, (r.mean for r in row), (r.spread(spread) for r in row))
         panel.set_xticks(sorted({result.swept[parameter] for result in cells}))
-        panel.set_title(f"{dataset_heading(cells[0])}, {column.setting}")
+        panel.set_title(f"{cells[0].dataset_heading}, {column.setting}")
         panel.set(xlabel=axis, ylabel="Accuracy (%)")
     return canvas.finish(_caption(results, spread))
 

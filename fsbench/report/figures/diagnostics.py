@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FormatStrFormatter
 
-from fsbench.report.figures.drawing import COLOURS, Canvas, dataset_heading
+from fsbench.report.figures.drawing import COLOURS, Canvas
 from fsbench.report.results import Result
 
 QUANTILES = """
@@ -34,7 +34,7 @@ def diagnostics_figure(connection: DuckDBPyConnection, cells: Sequence[Result]) 
         panel.set_yticks(range(len(cells)), [cell.title for cell in cells])
         panel.set_ylim(len(cells) - 0.5, -0.5)
     classes.tick_params(labelleft=False)
-    canvas.figure.suptitle(f"{dataset_heading(cells[0])}, {cells[0].column.setting}")
+    canvas.figure.suptitle(f"{cells[0].dataset_heading}, {cells[0].column.setting}")
     return canvas.finish("Boxes hold the middle half of the episodes, and whiskers the middle 90%.")
 
 
@@ -62,7 +62,7 @@ def _draw_classes(connection: DuckDBPyConnection, panel: Axes, cells: Sequence[R
     panel.figure.colorbar(image, label="Accuracy (%)")
     step = -(-len(names) // MOST_NAMED_CLASSES)
     long = len(names) > 8 or max(map(len, names)) > 3
-    panel.set_xticks(range(0, len(names), step), names[::step], rotation=90 * long)
+    panel.set_xticks(range(0, len(names), step), names[::step], rotation=90 if long else 0)
     panel.set(title="Accuracy per test class", xlabel="Class")
     panel.grid(False)
 

@@ -11,8 +11,6 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from fsbench.report.results import Result
-
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Markers differ too.
 COLOURS = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#888888"
 MARKERS = "osD^vPX<>p*"
@@ -82,10 +80,6 @@ class Canvas:
             figure.legend(handles, names, loc="outside upper center", ncols=columns, frameon=False)
         figure.supxlabel(textwrap.fill(caption, int(width * 17)), fontsize=7, color="#444444")
         return figure
-
-
-def dataset_heading(result: Result) -> str:
-    return result.dataset_title + " (generated)" * result.generated
 
 
 def encode(figure: Figure, format: str) -> bytes:

@@ -49,7 +49,8 @@ def _block(block: Block) -> str:
         texts, rules, start = [], "", 2
         for text, count in spans:
             texts.append(rf"\multicolumn{{{count}}}{{c}}{{{_escape(text)}}}")
-            rules += rf"\cmidrule(lr){{{start}-{start + count - 1}}}" * bool(text)
+            if text:
+                rules += rf"\cmidrule(lr){{{start}-{start + count - 1}}}"
             start += count
         lines += [_line("", texts), rules]
     lines.append(_line(block.corner, [_escape(text) for text, _ in names]))
@@ -70,7 +71,8 @@ def _block(block: Block) -> str:
 def _row(row: Row) -> str:
     label = rf"\quad\emph{{{_escape(row.label)}}}" if row.minor else _escape(row.label)
     # After a line's end, LaTeX would take either sign for an option.
-    return _line("{}" * label.startswith(("[", "*", "(")) + label, [*map(_cell, row.cells)])
+    guard = "{}" if label.startswith(("[", "*", "(")) else ""
+    return _line(guard + label, [*map(_cell, row.cells)])
 
 
 def _cell(cell: Cell) -> str:

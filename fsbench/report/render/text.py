@@ -16,7 +16,7 @@ def render_text(table: Table) -> str:
     ranked = any(
         cell.rank for b in table.blocks for rows in b.sections for row in rows for cell in row.cells
     )
-    notes = [*table.notes, *["* Best in its column."] * ranked]
+    notes = [*table.notes, "* Best in its column."] if ranked else table.notes
     wrapped = [
         textwrap.fill(note, WIDTH, subsequent_indent="  ", break_on_hyphens=False) for note in notes
     ]
@@ -78,7 +78,7 @@ def _lines(block: Block) -> list[str]:
 def _texts(row: Row) -> list[str]:
     # Every cell ends in a place for the mark, so that digits line up.
     cells = [cell.text + ("*" if cell.rank == 1 else " ") for cell in row.cells]
-    return ["  " * row.minor + row.label, *cells]
+    return [f"  {row.label}" if row.minor else row.label, *cells]
 
 
 def _span(widths: list[int], start: int, count: int) -> int:

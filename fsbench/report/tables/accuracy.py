@@ -18,7 +18,7 @@ from fsbench.report.layout import (
     plain_row,
 )
 from fsbench.report.published import read_published
-from fsbench.report.results import Column, Result, grouped, read_results
+from fsbench.report.results import Column, Result, dataset_heading, grouped, read_results
 from fsbench.report.tables.grid import Grid, make_grid, select_on_validation
 from fsbench.report.tables.notes import accuracy_notes, marked_title
 
@@ -75,7 +75,7 @@ def _headers(grid: Grid, columns: Sequence[Column], source: str | None) -> list[
     one_way_each = len({column[:2] for column in columns}) == len({c.dataset for c in columns})
 
     def header(column: Column) -> tuple[str, ...]:
-        dataset = grid.datasets[column.dataset] + " (generated)" * (column.dataset in generated)
+        dataset = dataset_heading(grid.datasets[column.dataset], column.dataset in generated)
         way, shot = f"{column.way}-way", f"{column.shot}-shot"
         if any(other.restricted for other in columns):
             return dataset, f"{way} {shot}", column.availability
@@ -127,9 +127,8 @@ def _published_rows(grid: Grid, label: str, columns: Sequence[Column]) -> list[R
     for column in columns:
         figure, result = grid.published.get((label, column)), grid.measured.get((label, column))
         mean = result.mean if result else None
-        figures.append(
-            mean_and_spread(figure.mean, figure.std) + "‡" * figure.suspect if figure else ""
-        )
+        mark = "‡" if figure and figure.suspect else ""
+        figures.append(mean_and_spread(figure.mean, figure.std) + mark if figure else "")
         differences.append(
             f"{100 * (mean - figure.mean):+.2f}" if figure and mean is not None else ""
         )

@@ -36,7 +36,8 @@ def anchors_table(
             ranges = [text for kind in KINDS for text in _range(found.get(kind))]
             name = measured[dataset][0].dataset_title
             rows.append(plain_row(name, f"{records[-1]['nodes']:,}", *texts))
-            rows += [plain_row("range", "", *ranges, minor=True)] * any(ranges)
+            if any(ranges):
+                rows.append(plain_row("range", "", *ranges, minor=True))
         else:
             rows.append(plain_row(CATALOGUE[dataset].title, *[DASH] * len(COLUMNS)))
         if dataset in published:

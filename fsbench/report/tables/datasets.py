@@ -10,6 +10,7 @@ from fsbench.data.catalogue import CATALOGUE
 from fsbench.data.statistics import dataset_row
 from fsbench.errors import DataError
 from fsbench.report.layout import DASH, Block, Request, Row, Table, plain_row
+from fsbench.report.results import dataset_heading
 from fsbench.store.query import fetch_dicts
 
 log = logging.getLogger(__name__)
@@ -74,4 +75,4 @@ def _graph_rows(records: dict[str, dict[str, Any]], published: bool) -> Iterator
 
 
 def _title(record: dict[str, Any]) -> str:
-    return str(record["title"]) + " (generated)" * record["generated"]
+    return dataset_heading(record["title"], record["generated"])

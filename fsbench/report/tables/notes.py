@@ -23,7 +23,7 @@ CONTROLS = (
 def marked_title(title: str, results: Sequence[Result]) -> str:
     transductive = any(result.transductive for result in results)
     unlabelled = any(result.uses_labels is False and not result.control for result in results)
-    return title + "†" * transductive + "§" * unlabelled
+    return title + ("†" if transductive else "") + ("§" if unlabelled else "")
 
 
 def accuracy_notes(grid: Grid, request: Request, source: str | None) -> list[str]:
@@ -120,7 +120,8 @@ def parameter_notes(results: Sequence[Result]) -> Iterator[str]:
         for values, group in groups.items():
             datasets = ", ".join(dict.fromkeys(result.dataset_title for result in group))
             if values:
-                changes.append(f"{title}{f' on {datasets}' * (len(groups) > 1)}: {values}")
+                subject = f"{title} on {datasets}" if len(groups) > 1 else title
+                changes.append(f"{subject}: {values}")
     if changes:
         yield f"Parameters that are not the defaults. {'; '.join(changes)}."
 
