@@ -9,8 +9,8 @@ import numpy as np
 import fsbench
 from fsbench.data.catalogue import CATALOGUE
 from fsbench.hashing import digest
-from fsbench.report.published import TITLES
 from fsbench.store import spool
+from fsbench.store.published import TITLES
 
 DATABASE = Path("results/fsbench.duckdb")
 REPOSITORY = Path(__file__).parents[1]

@@ -5,23 +5,26 @@ from pathlib import Path
 from duckdb import DuckDBPyConnection
 
 from fsbench.errors import UserError
+from fsbench.store.published import copy_published, has_published
 
 # A released migration is never edited: a change is a new file.
 MIGRATIONS = sorted(Path(__file__).with_name("migrations").glob("*.sql"))
 
 
 def is_current(connection: DuckDBPyConnection, origin: Path) -> bool:
-    return _version(connection, origin) == len(MIGRATIONS)
+    return _version(connection, origin) == len(MIGRATIONS) and has_published(connection)
 
 
 def migrate(connection: DuckDBPyConnection, origin: Path) -> None:
-    """Apply each missing migration in a transaction of its own."""
+    """Apply each missing migration in a transaction of its own, and renew `published`."""
     applied = _version(connection, origin)
     for version, migration in enumerate(MIGRATIONS[applied:], start=applied + 1):
         connection.begin()
         connection.execute(migration.read_text(encoding="utf-8"))
         connection.execute(f"CREATE OR REPLACE TABLE schema_version AS SELECT {version} AS version")
         connection.commit()
+    if not has_published(connection):
+        copy_published(connection)
 
 
 def refuse_newer(version: int, origin: Path) -> None:

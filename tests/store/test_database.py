@@ -4,7 +4,7 @@ from pathlib import Path
 import duckdb
 import pytest
 
-from fsbench.store import schema, spool
+from fsbench.store import published, schema, spool
 from fsbench.store.database import take_in
 from fsbench.store.query import describe_schema
 from fsbench.store.transfer import TABLES
@@ -38,6 +38,14 @@ def test_published_figures_are_fractions_that_join_summary():
     assert rows(f"SELECT p.mean, p.std FROM summary JOIN published p USING ({keys})") == [
         (0.7155, 0.0358)
     ]
+
+
+def test_a_changed_published_figure_needs_no_migration(monkeypatch):
+    take_in(DATABASE)
+    execute("INSERT INTO published SELECT * REPLACE ('mine' AS source) FROM published LIMIT 1")
+    first, *others = published.ACCURACIES
+    monkeypatch.setattr(published, "ACCURACIES", [first._replace(mean=1.0), *others])
+    assert rows("SELECT count(*), count(*) FILTER (mean = 1) FROM published") == [(309, 1)]
 
 
 def test_a_migration_applies_whole_or_not_at_all(monkeypatch):

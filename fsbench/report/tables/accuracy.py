@@ -39,7 +39,7 @@ def accuracy_table(
     results = read_results(connection, suite)
     if request.select:
         results = select_on_validation(results)
-    grid = make_grid(results, read_published(connection) if request.published else [], source)
+    grid = make_grid(results, read_published() if request.published else [], source)
     if not grid.columns:
         return None
     blocks = [_block(grid, columns, request, source) for columns in _stacked(grid)]

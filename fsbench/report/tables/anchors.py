@@ -9,22 +9,17 @@ from fsbench.data.catalogue import CATALOGUE
 from fsbench.report.layout import DASH, Block, Request, Table, counted, plain_row
 from fsbench.report.measurements import Measured, read_measurements
 from fsbench.report.results import grouped
+from fsbench.store.published import ANCHOR_ZEROS
 
 KINDS = {"virtual": "With virtual anchors", "real": "Without"}
 COLUMNS = [("", "Nodes"), *((kind, what) for kind in KINDS.values() for what in ("Zeros", "Ratio"))]
-PUBLISHED = {
-    "cora-full": ("19,793", "544", "0.002", "15,888", "0.050"),
-    "amazon-clothing": ("24,919", "1,280", "0.003", "66,662", "0.167"),
-    "amazon-electronics": ("42,318", "9,472", "0.014", "666,935", "0.985"),
-    "dblp": ("40,672", "0", "0.000", "352", "0.001"),
-}
 
 
 def anchors_table(
     connection: DuckDBPyConnection, request: Request, *, suite: str, title: str
 ) -> Table | None:
     measured = grouped(read_measurements(connection, suite, "anchors"), lambda m: m.dataset)
-    published = PUBLISHED if request.published else {}
+    published = ANCHOR_ZEROS if request.published else {}
     rows = []
     records: list[dict[str, Any]] = []
     for dataset in dict.fromkeys([*published, *measured]):

@@ -11,18 +11,13 @@ from fsbench.data.statistics import dataset_row
 from fsbench.errors import DataError
 from fsbench.report.layout import DASH, Block, Request, Row, Table, plain_row
 from fsbench.report.results import dataset_heading
+from fsbench.store.published import DATASET_STATISTICS
 from fsbench.store.query import fetch_dicts
 
 log = logging.getLogger(__name__)
 
 GRAPH_COLUMNS = "Test/training classes", "Graphs", "Mean nodes", "Mean edges"
 NODE_COLUMNS = "Train/val/test classes", "Nodes", "Edges", "Features"
-PUBLISHED = {
-    "letter-high": ("4/11", "2,250", "4.67", "4.50"),
-    "enzymes": ("2/4", "600", "32.63", "62.14"),
-    "triangles": ("3/7", "2,000", "20.85", "35.50"),
-    "reddit-12k": ("4/7", "1,111", "391.41", "456.89"),
-}
 
 
 def datasets_table(connection: DuckDBPyConnection, request: Request, *, title: str) -> Table | None:
@@ -62,8 +57,8 @@ def _records(connection: DuckDBPyConnection) -> dict[str, dict[str, Any]]:
 
 
 def _graph_rows(records: dict[str, dict[str, Any]], published: bool) -> Iterator[Row]:
-    for name in dict.fromkeys([*PUBLISHED, *records]):
-        beside = published and name in PUBLISHED
+    for name in dict.fromkeys([*DATASET_STATISTICS, *records]):
+        beside = published and name in DATASET_STATISTICS
         if (record := records.get(name)) and record["task"] == "graph":
             classes, graphs = "{test_classes}/{train_classes}".format(**record), record["graphs"]
             means = (f"{record[count] / graphs:.2f}" for count in ("nodes", "edges"))
@@ -71,7 +66,7 @@ def _graph_rows(records: dict[str, dict[str, Any]], published: bool) -> Iterator
         elif beside:
             yield plain_row(CATALOGUE[name].title, *[DASH] * len(GRAPH_COLUMNS))
         if beside:
-            yield plain_row("published", *PUBLISHED[name], minor=True)
+            yield plain_row("published", *DATASET_STATISTICS[name], minor=True)
 
 
 def _title(record: dict[str, Any]) -> str:

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 
 from fsbench.data.catalogue import CATALOGUE
 from fsbench.errors import UserError
-from fsbench.report.published import TITLES, Published
+from fsbench.report.published import Published
 from fsbench.report.results import Column, Result, grouped, in_column_order, sorted_columns
+from fsbench.store.published import TITLES
 
 
 @dataclass(frozen=True)

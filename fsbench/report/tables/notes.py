@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from fsbench.names import spell_values
 from fsbench.report.layout import DASH, Request, counted
-from fsbench.report.published import PAPERS
 from fsbench.report.results import Result, Spread, grouped
 from fsbench.report.tables.grid import Grid
+from fsbench.store.published import PAPERS
 
 AVAILABILITY = (
     "Availability c%/l% restricts training only, by a rule of fsbench's own: it keeps "
