@@ -14,13 +14,13 @@ def chosen(
 ) -> tuple[list[str], dict[str, Dataset]]:
     """The methods asked for, or all, and the datasets asked for, or those in `default`."""
     parser = argparse.ArgumentParser()
-    parser.add_argument("methods", nargs="*", metavar="METHOD", help=", ".join(methods))
+    parser.add_argument("methods", nargs="*", metavar="NAME", help=", ".join(methods))
     if datasets:
         parser.add_argument("--dataset", action="append", choices=datasets)
     arguments = parser.parse_args()
     try:
         return (
-            resolve_all(arguments.methods or methods, methods, "method"),
+            resolve_all(arguments.methods or methods, methods, "name"),
             {name: CATALOGUE[name].load() for name in vars(arguments).get("dataset") or default},
         )
     except UserError as error:

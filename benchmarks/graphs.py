@@ -10,6 +10,7 @@ from tabulate import tabulate
 from benchmarks.command import chosen
 from benchmarks.timing import isolated, timed, timed_steps
 from fsbench.methods.base import CPU
+from fsbench.methods.fitting import fitted
 from fsbench.methods.registry import built_in_methods
 from fsbench.nn.meta.training import TrainingParameters, train
 from fsbench.protocol.problem import Problem
@@ -37,7 +38,7 @@ class Cost(NamedTuple):
 
 def our_cost(name: str, problem: Problem, steps: int) -> Cost:
     method = built_in_methods()[name]
-    model, step = timed_steps(lambda: method.fitted(method.Params(steps=steps + 1), problem))
+    model, step = timed_steps(lambda: fitted(method, method.Params(steps=steps + 1), problem))
     episodes = problem.test_episodes.episodes[:OUR_EPISODES]
     _, testing = timed(lambda: collect_scores(model.evaluate, episodes))
     return Cost(step, testing / OUR_EPISODES)
@@ -45,7 +46,7 @@ def our_cost(name: str, problem: Problem, steps: int) -> Cost:
 
 def plain_cost(name: str, problem: Problem, steps: int) -> Cost:
     method = built_in_methods()[name]
-    model = PLAIN[name](method.fitted(method.Params(steps=0), problem), problem.dataset.inputs)
+    model = PLAIN[name](fitted(method, method.Params(steps=0), problem), problem.dataset.inputs)
     training, params = problem.training(None, None, CPU), TrainingParameters(steps=steps + 1)
     _, step = timed_steps(lambda: train(model, model.loss, training, params))
     episodes = problem.test_episodes.episodes[:PLAIN_EPISODES]

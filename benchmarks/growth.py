@@ -13,6 +13,7 @@ from benchmarks.command import chosen
 from benchmarks.timing import isolated, timed, timed_steps
 from fsbench.data.generated import generate_graphs, generate_nodes
 from fsbench.methods.base import Method
+from fsbench.methods.fitting import fitted
 from fsbench.methods.registry import built_in_methods
 from fsbench.protocol.episodes import Episodes
 from fsbench.protocol.problem import Problem
@@ -41,12 +42,12 @@ def generated_problem(task: str, scale: int, episodes: int) -> Problem:
     return Problem(dataset, Setting(way=4, shot=5, episodes=episodes), seed=0)
 
 
-def fitted(method: type[Method], problem: Problem) -> tuple[Method, float | None]:
+def briefly_fitted(method: type[Method], problem: Problem) -> tuple[Method, float | None]:
     """The briefly trained method, and the seconds of a step if it takes any."""
     if "steps" not in method.Params.model_fields:
-        return method.fitted(method.Params(), problem), None
+        return fitted(method, method.Params(), problem), None
     params = method.Params(**method.check_params | {"steps": STEPS})
-    return timed_steps(lambda: method.fitted(params, problem))
+    return timed_steps(lambda: fitted(method, params, problem))
 
 
 def testing_seconds(model: Method, episodes: Episodes) -> float:
@@ -55,12 +56,12 @@ def testing_seconds(model: Method, episodes: Episodes) -> float:
 
 def cost(method: type[Method], problem: Problem) -> Cost:
     with TemporaryDirectory() as os.environ["FSBENCH_CACHE"]:
-        (model, step), fitting = timed(lambda: fitted(method, problem))
+        (model, step), fitting = timed(lambda: briefly_fitted(method, problem))
     return Cost(step, fitting + testing_seconds(model, problem.test_episodes.episodes))
 
 
 def growth_in_testing(method: type[Method], problem: Problem) -> float:
-    (model, _), episodes = fitted(method, problem), problem.test_episodes.episodes
+    (model, _), episodes = briefly_fitted(method, problem), problem.test_episodes.episodes
     return testing_seconds(model, episodes) / testing_seconds(model, episodes[:EPISODES_PER_BATCH])
 
 

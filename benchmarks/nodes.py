@@ -15,6 +15,7 @@ from benchmarks.command import chosen
 from benchmarks.timing import isolated, seconds_per_call, timed
 from fsbench.data.catalogue import CATALOGUE
 from fsbench.methods.base import CPU
+from fsbench.methods.fitting import fitted
 from fsbench.methods.registry import built_in_methods
 from fsbench.protocol.episodes import Episodes
 from fsbench.protocol.problem import Problem
@@ -45,11 +46,12 @@ def run_ours(name: str, problem: Problem) -> Run:
             self.steps += 1
             return super().loss(training)
 
-        def evaluate(self, episodes: Episodes) -> Tensor:
-            self.episodes += len(episodes)
-            return super().evaluate(episodes)
+        def predict(self, episodes: Episodes) -> Tensor:
+            if not self.training:
+                self.episodes += len(episodes)
+            return super().predict(episodes)
 
-    model, fitting = timed(lambda: Counted.fitted(Counted.Params(), problem))
+    model, fitting = timed(lambda: fitted(Counted, Counted.Params(), problem))
     accuracy, testing = timed(lambda: mean_accuracy(model.evaluate, problem.test_episodes))
     return Run(accuracy, model.steps, model.episodes, fitting + testing)
 

@@ -8,8 +8,10 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 _HOMES = {
+    "api.fits": ["Fit", "evaluate", "fit"],
+    "api.loading": ["load_fit"],
     "api.reading": ["results", "table"],
-    "api.running": ["draw_episodes", "evaluate", "load_dataset", "run"],
+    "api.running": ["draw_episodes", "load_dataset", "run"],
     "data.graphs": ["Graph", "GraphSet"],
     "errors": ["UserError"],
     "methods.base": ["GraphMethod", "NodeMethod"],
@@ -26,8 +28,10 @@ _HOMES = {
 }
 
 if TYPE_CHECKING:
+    from fsbench.api.fits import Fit, evaluate, fit
+    from fsbench.api.loading import load_fit
     from fsbench.api.reading import results, table
-    from fsbench.api.running import draw_episodes, evaluate, load_dataset, run
+    from fsbench.api.running import draw_episodes, load_dataset, run
     from fsbench.data.graphs import Graph, GraphSet
     from fsbench.errors import UserError
     from fsbench.methods.base import GraphMethod, NodeMethod
@@ -44,10 +48,10 @@ if TYPE_CHECKING:
 
 # fmt: off
 __all__ = [
-    "GCN", "GIN", "Batches", "Episodes", "EpisodicParameters", "Graph", "GraphMethod", "GraphSet",
-    "NodeMethod", "Parameters", "Training", "UserError", "draw_episodes", "evaluate",
-    "load_dataset", "prototype_scores", "query_loss", "results", "run", "symmetric", "table",
-    "to_data", "train",
+    "GCN", "GIN", "Batches", "Episodes", "EpisodicParameters", "Fit", "Graph", "GraphMethod",
+    "GraphSet", "NodeMethod", "Parameters", "Training", "UserError", "draw_episodes", "evaluate",
+    "fit", "load_dataset", "load_fit", "prototype_scores", "query_loss", "results", "run",
+    "symmetric", "table", "to_data", "train",
 ]
 # fmt: on
 

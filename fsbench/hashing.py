@@ -17,3 +17,7 @@ def digest(*parts: object) -> str:
             hasher.update(json.dumps(part, sort_keys=True).encode())
         hasher.update(b"\0")
     return hasher.hexdigest()[:16]
+
+
+def checksum(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]

@@ -51,9 +51,9 @@ class Outcome(NamedTuple):
 def cli(tmp_path, monkeypatch, capsys, caplog):
     """Runs a command in an empty folder. Runs stay in this process, which saves starting torch."""
 
-    def run_here(runs, devices, threads, save):
-        for run in runs:
-            save(batch := execute(run, devices[0], threads))
+    def run_here(fits, devices, threads, save):
+        for runs in fits:
+            save(batch := execute(runs, devices[0], threads))
             yield batch
 
     def invoke(*arguments):

@@ -1,8 +1,10 @@
 """Small suites, and made-up results for the tests of storing and reporting."""
 
 import json
+from dataclasses import fields
 from itertools import count
 from pathlib import Path
+from typing import get_args, get_type_hints
 
 import numpy as np
 
@@ -11,6 +13,7 @@ from fsbench.data.catalogue import CATALOGUE
 from fsbench.hashing import digest
 from fsbench.store import spool
 from fsbench.store.published import TITLES
+from fsbench.store.records import Batch
 
 DATABASE = Path("results/fsbench.duckdb")
 REPOSITORY = Path(__file__).parents[1]
@@ -82,8 +85,8 @@ def made_up(suite, label, accuracies, *, dataset="dblp", database=DATABASE, **co
                 **{"finished_at": time, "train_seconds": 2, "test_seconds": 1},
                 **{"available_classes": 7, "available_labels": 70, "episodes_hash": f"h{seed}"},
                 "test_episodes": len(values),
-                "test_accuracy": values.mean(),
-                "test_accuracy_std": values.std(ddof=1) if len(values) > 1 else None,
+                "test_accuracy": float(values.mean()),
+                "test_accuracy_std": float(values.std(ddof=1)) if len(values) > 1 else None,
                 **run,
                 **shared,
             }
@@ -93,4 +96,10 @@ def made_up(suite, label, accuracies, *, dataset="dblp", database=DATABASE, **co
             {**run, "episode": index, "accuracy": value, "correct": round(100 * value), **fixed}
             for index, value in enumerate(values.tolist())
         ]
-    spool.put(database, batch)
+    spool.put(database, Batch(**{table: _records(table, batch[table]) for table in batch}))
+
+
+def _records(table, rows):
+    """Columns that the table lacks are dropped, and those that a row lacks are NULL."""
+    [record] = get_args(get_type_hints(Batch)[table])
+    return [record(**{field.name: row.get(field.name) for field in fields(record)}) for row in rows]

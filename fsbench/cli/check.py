@@ -29,9 +29,10 @@ def check(
     failed = False
     for method in chosen:
         typer.echo(f"{method.name}, trained briefly on generated data:")
-        for rule, breach in findings(method.load()):
-            typer.echo(f"  {'FAILED' if breach else 'ok':6}  {rule}")
+        for rule, breach, required in findings(method.load()):
+            verdict = "FAILED" if required else "note"
+            typer.echo(f"  {verdict if breach else 'ok':6}  {rule}")
             if breach:
                 typer.echo(textwrap.indent(breach, " " * 10))
-                failed = True
+                failed |= required
     raise typer.Exit(int(failed))

@@ -22,6 +22,9 @@ def run(
     method: Annotated[Names, Option(help="Replaces the suite's methods. Repeatable.")] = None,
     seeds: Annotated[int | None, Option(min=1, max=10**9, help="Use the seeds 0 to N - 1.")] = None,
     assignments: Annotated[Names, Option("--set", help="method.key=value. Repeatable.")] = None,
+    save: Annotated[
+        Names, Option(help="Keep predictions, weights or embeddings too. Repeatable.")
+    ] = None,
     jobs: Annotated[
         int | None, Option(min=1, max=4096, help="Runs at a time. [default: one per GPU or core]")
     ] = None,
@@ -43,6 +46,7 @@ def run(
         methods=method or (),
         seeds=seeds,
         assignments=assignments or (),
+        save=save or (),
     )
     options = Options(
         jobs=jobs, devices=devices, threads=threads, scheduler=scheduler, shard=shard, rerun=rerun

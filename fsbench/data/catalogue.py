@@ -46,13 +46,15 @@ def _build_graphs(path: Path, *, test: tuple[int, ...]) -> Dataset:
 
 def _build_edges(network: Path) -> Dataset:
     no_nodes = NodeFile(np.empty(0, int), canonical(np.empty((0, 0))), np.empty(0, int))
-    return Dataset(*assemble(read_network(network), [no_nodes]), Split((), (), ()))
+    return assemble(read_network(network), [no_nodes], Split((), (), ()))
 
 
 def _build_induced(network: Path, nodes: Path, *, split: Split) -> Dataset:
     pairs, part = read_network(network), read_nodes(nodes)
     with reading(nodes, "a graph's nodes"):
-        return Dataset(*assemble(pairs[np.isin(pairs, part.ids).all(axis=1)], [part]), split)
+        induced = assemble(pairs[np.isin(pairs, part.ids).all(axis=1)], [part], split)
+    # Its nodes go by position, as in the other built-in datasets.
+    return replace(induced, own_ids=None)
 
 
 def _build_binary_npz(path: Path, *, split: Split) -> Dataset:

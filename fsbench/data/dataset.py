@@ -1,5 +1,6 @@
 """A dataset: inputs, labels, and the division of its classes."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,6 +9,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from fsbench.data.graphs import Graph, GraphSet
+from fsbench.errors import UserError
 from fsbench.hashing import digest
 
 Task = Literal["node", "graph"]
@@ -47,6 +49,8 @@ class Dataset:
     labels: np.ndarray  # [examples], a class id or UNLABELLED
     split: Split
     class_names: tuple[str, ...] = ()  # by class id, if the ids are not the source's own labels
+    # [examples], if a user's files name them. No result depends on them, and so no fingerprint.
+    own_ids: np.ndarray | None = None
 
     @property
     def task(self) -> Task:
@@ -59,6 +63,27 @@ class Dataset:
         classes, starts = np.unique(self.labels[order], return_index=True)
         groups = zip(classes.tolist(), np.split(order, starts[1:]), strict=True)
         return {label: examples for label, examples in groups if label != UNLABELLED}
+
+    @cached_property
+    def ids(self) -> np.ndarray:
+        """Each example's id, as text: the user's own, or else its position."""
+        ids = np.arange(len(self.labels)) if self.own_ids is None else self.own_ids
+        return np.array([*map(str, ids)], object)
+
+    @cached_property
+    def _position_of(self) -> dict[str, int]:
+        return {name: position for position, name in enumerate(self.ids)}
+
+    def positions(self, ids: Iterable[object]) -> np.ndarray:
+        """Where the examples with these ids stand. The number 7 is the id "7"."""
+        names = (unicodedata.normalize("NFC", str(name).strip()) for name in ids)
+        try:
+            return np.array([self._position_of[name] for name in names], np.int64)
+        except KeyError as error:
+            raise UserError(
+                f"No {self.task} has the id {error}. Use the dataset's `ids`, which run from "
+                f"'{self.ids[0]}' to '{self.ids[-1]}'."
+            ) from None
 
     def class_name(self, label: int) -> str:
         return self.class_names[label] if self.class_names else str(label)

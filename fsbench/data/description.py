@@ -12,7 +12,7 @@ MOST_LISTED = 200
 
 
 def description(source: Source, dataset: Dataset) -> str:
-    row, split = dataset_row(source, dataset), dataset.split
+    row, split = dict(dataset_row(source, dataset)), dataset.split
     counted = ["nodes", "edges", "features"]
     if dataset.task == "graph":
         counted.insert(0, "graphs")

@@ -1,12 +1,27 @@
 """A dataset's counts, as the `datasets` table holds them."""
 
-from typing import Any
+from typing import TypedDict
 
 from fsbench.data.dataset import Dataset
 from fsbench.data.source import Source
 
 
-def dataset_row(source: Source, dataset: Dataset) -> dict[str, Any]:
+class DatasetRow(TypedDict):
+    dataset: str
+    dataset_fingerprint: str
+    title: str
+    task: str
+    generated: bool
+    graphs: int
+    nodes: int
+    edges: int
+    features: int
+    train_classes: int
+    validation_classes: int
+    test_classes: int
+
+
+def dataset_row(source: Source, dataset: Dataset) -> DatasetRow:
     split, counts = dataset.split, dataset.counts
     return {
         "dataset": source.name,

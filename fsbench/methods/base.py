@@ -1,22 +1,17 @@
 """The interface between a method and the harness."""
 
-import copy
-import random
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from typing import Any, ClassVar, Self
+from collections.abc import Mapping
+from typing import Any, ClassVar
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
 from fsbench.data.dataset import Task
 from fsbench.data.graphs import Graph, GraphSet
+from fsbench.methods.evaluation import predictor
 from fsbench.parameters import Parameters
 from fsbench.protocol.episodes import Episodes
-from fsbench.protocol.problem import Problem
-from fsbench.protocol.randomness import stream
 from fsbench.protocol.training import Training
 
 CPU = torch.device("cpu")
@@ -25,7 +20,8 @@ CPU = torch.device("cpu")
 class Method(nn.Module, ABC):
     """A model that learns in `fit` and scores episodes in `predict`.
 
-    A subclass's docstring says where it departs from its paper.
+    If an example has a vector that depends on no episode, `embed_examples(ids)` gives it, from
+    [examples] to [examples, width]. A subclass's docstring says where it departs from its paper.
     """
 
     name: ClassVar[str]
@@ -36,6 +32,7 @@ class Method(nn.Module, ABC):
     transductive: ClassVar[bool] = False  # whether a query's scores depend on the other queries
     control: ClassVar[bool] = False
     uses_labels: ClassVar[bool] = True  # whether it trains on the training classes' labels
+    way_limited: ClassVar[bool] = False  # whether it cannot score more classes than in training
 
     Params: ClassVar[type[Parameters]] = Parameters
     # For the contract checks, which train briefly, if the defaults are too slow for them.
@@ -58,30 +55,9 @@ class Method(nn.Module, ABC):
         Called in evaluation mode and without gradients. `way` may be smaller in validation.
         """
 
-    @classmethod
-    def fitted(cls, params: Parameters, problem: Problem, device: torch.device = CPU) -> Self:
-        """Seed every global generator from the problem, and train."""
-        seed = int(stream(problem.seed, "model").integers(2**32))
-        random.seed(seed)
-        np.random.seed(seed)
-        torch.manual_seed(seed)
-        method = cls(params, device)
-        training = problem.training(method.evaluate, getattr(params, "train_query", None), device)
-        with _subnormals_flushed():
-            # A copy, so that a method which edits its inputs cannot affect a later run.
-            method.fit(copy.deepcopy(problem.dataset.inputs), training)
-        method.kept_step = training.kept_step
-        return method
-
-    @torch.no_grad()
     def evaluate(self, episodes: Episodes) -> Tensor:
-        """`predict` in evaluation mode, leaving the mode as it was."""
-        modes = {module: module.training for module in self.modules()}
-        self.eval()
-        scores = self.predict(episodes.to(self.device))
-        for module, mode in modes.items():
-            module.training = mode
-        return scores
+        """`predict` in evaluation mode, for the method's own use. The harness never calls it."""
+        return predictor(self)(episodes)
 
 
 class NodeMethod(Method):
@@ -96,14 +72,3 @@ class GraphMethod(Method):
 
     @abstractmethod
     def fit(self, graphs: GraphSet, training: Training, /) -> None: ...
-
-
-@contextmanager
-def _subnormals_flushed() -> Iterator[None]:
-    """A model that fits its labels has gradients below 1e-38, on which Intel CPUs are very slow."""
-    was_flushing = not torch.tensor(1e-39, dtype=torch.float32, device=CPU)
-    torch.set_flush_denormal(True)
-    try:
-        yield
-    finally:
-        torch.set_flush_denormal(was_flushing)

@@ -5,6 +5,7 @@ import traceback
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache, cached_property
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -12,8 +13,12 @@ from torch import Tensor
 
 from fsbench.data.dataset import Dataset, Task
 from fsbench.data.generated import generate_graphs, generate_nodes
+from fsbench.errors import UserError
 from fsbench.hashing import digest
 from fsbench.methods.base import Method
+from fsbench.methods.evaluation import embeddings, has_embeddings, predictor
+from fsbench.methods.fitting import fitted
+from fsbench.methods.restoring import NotRestorable, copied_weights, restored, weights_file
 from fsbench.parameters import Parameters
 from fsbench.protocol.episodes import Episodes
 from fsbench.protocol.problem import Problem
@@ -52,18 +57,18 @@ class Subject:
 
     @cached_property
     def model(self) -> Method:
-        return self.method.fitted(self.params, self.problem)
+        return fitted(self.method, self.params, self.problem)
 
     @cached_property
     def scores(self) -> Tensor:
         return self.predict(self.episodes)
 
     def predict(self, episodes: Episodes) -> Tensor:
-        return collect_scores(self.model.evaluate, episodes)
+        return collect_scores(predictor(self.model), episodes)
 
     def retrained(self, problem: Problem, episodes: Episodes) -> Tensor:
-        model = self.method.fitted(self.params, problem)
-        return collect_scores(model.evaluate, episodes)
+        model = fitted(self.method, self.params, problem)
+        return collect_scores(predictor(model), episodes)
 
 
 def runs(subject: Subject) -> None:
@@ -147,12 +152,38 @@ def one_shot(subject: Subject) -> None:
 
 def beats_chance(subject: Subject) -> None:
     """The method beats chance on an easy generated dataset."""
-    accuracy = mean_accuracy(subject.model.evaluate, subject.problem.test_episodes)
+    accuracy = mean_accuracy(predictor(subject.model), subject.problem.test_episodes)
     if accuracy < WELL_ABOVE_CHANCE:
         raise Breach(
             f"It scored {accuracy:.0%} where chance is {1 / SETTING.way:.0%}. Higher scores must "
             "mean likelier classes, in the order of the rows of `episodes.support`."
         )
+
+
+def restores(subject: Subject) -> None:
+    """It can be restored from its weights, as `fsbench.load_fit` needs."""
+    model, problem = subject.model, subject.problem
+    file = weights_file(copied_weights(model), model, problem)
+    try:
+        restored(subject.method, subject.params, problem, file)
+    except NotRestorable as error:
+        raise Breach(str(error)) from error
+
+
+def embeds(subject: Subject) -> None:
+    """If it has `embed_examples`, that gives each id a vector of its own."""
+    if not has_embeddings(subject.method):
+        return
+    examples = subject.episodes.query[0].numpy()
+    try:
+        together, fewer = (embeddings(subject.model, ids) for ids in (examples, examples[[2, 0]]))
+    except UserError as error:
+        raise Breach(str(error)) from error
+    _require_equal(
+        torch.from_numpy(together[[2, 0]]),
+        torch.from_numpy(fewer),
+        "An example's vector changed with the other ids, or with their order.",
+    )
 
 
 CHECKS: list[Callable[[Subject], None]] = [
@@ -164,11 +195,19 @@ CHECKS: list[Callable[[Subject], None]] = [
     separate_queries,
     one_shot,
     beats_chance,
+    restores,
+    embeds,
 ]
+OPTIONAL = restores, embeds  # a method that fails these still gives comparable numbers
 
 
-def findings(method: type[Method]) -> Iterator[tuple[str, str | None]]:
-    """Each rule, with an explanation if the method breaks it."""
+class Finding(NamedTuple):
+    rule: str
+    breach: str | None  # an explanation, if the method breaks the rule
+    required: bool
+
+
+def findings(method: type[Method]) -> Iterator[Finding]:
     subject = Subject(method)
     # No other check means anything until the method runs, and gives the same scores twice.
     for check in CHECKS:
@@ -179,7 +218,7 @@ def findings(method: type[Method]) -> Iterator[tuple[str, str | None]]:
             breach = textwrap.fill(str(error), 70)
         except Exception:
             breach = traceback.format_exc().strip()
-        yield str(check.__doc__), breach
+        yield Finding(str(check.__doc__), breach, check not in OPTIONAL)
         if breach and check in (runs, same_seed):
             return
 

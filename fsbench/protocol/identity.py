@@ -1,4 +1,4 @@
-"""The ids of runs. Users' databases hold them, so they never change.
+"""The ids of runs and fits. Users' databases hold them, so they never change.
 
 The fields are spelt out, since a class may grow. A new one enters only if it is not its default.
 """
@@ -32,6 +32,13 @@ class Identity(NamedTuple):
     @property
     def run_id(self) -> str:
         return digest(self.group_id, self.seed)
+
+    @property
+    def fit_id(self) -> str | None:
+        """Shared by runs that test the same trained model. None if nothing is trained."""
+        if self.setting is None:
+            return None
+        return digest(self._digest(_training(self.setting)), self.seed)
 
     def _digest(self, setting: dict[str, float] | None) -> str:
         method = self.method, self.method_version, self.changed_params

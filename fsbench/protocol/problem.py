@@ -1,5 +1,6 @@
 """One dataset, setting and seed: everything that is the same for every method."""
 
+from dataclasses import replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -7,11 +8,12 @@ import torch
 
 from fsbench.data.dataset import Dataset
 from fsbench.protocol.availability import available_examples
+from fsbench.protocol.curves import Curves
 from fsbench.protocol.episodes import LabelledEpisodes, draw_episodes
 from fsbench.protocol.randomness import stream
 from fsbench.protocol.scoring import Predict, mean_accuracy
 from fsbench.protocol.setting import Setting
-from fsbench.protocol.splits import draw_split, large_enough
+from fsbench.protocol.splits import draw_split, large_enough, usable
 from fsbench.protocol.training import Training
 
 VALIDATION_EPISODES = 50
@@ -31,26 +33,41 @@ class Problem:
     @cached_property
     def validation_episodes(self) -> LabelledEpisodes | None:
         classes = large_enough(self.dataset, self.split.validation, self.setting)
-        return self._draw("validation", classes, VALIDATION_EPISODES) if len(classes) > 1 else None
+        if len(classes) < 2:
+            return None
+        way = min(self.setting.way, len(classes))
+        setting = replace(self.setting, way=way, episodes=VALIDATION_EPISODES)
+        return self._draw("validation", classes, setting)
 
     @cached_property
     def test_episodes(self) -> LabelledEpisodes:
-        classes = large_enough(self.dataset, self.split.test, self.setting)
-        return self._draw("test", classes, self.setting.episodes)
+        return self.test_episodes_at(self.setting)
 
-    def training(self, predict: Predict, train_query: int | None, device: torch.device) -> Training:
-        """What a method is given. It holds no reference to the dataset's labels."""
-        validation = self.validation_episodes
-        validate = partial(mean_accuracy, predict, validation) if validation else None
+    def test_episodes_at(self, setting: Setting) -> LabelledEpisodes:
+        """Those that a method meets if it is trained at that setting too."""
+        return self._draw("test", usable(self.dataset, self.split.test, setting, "test"), setting)
+
+    def training(
+        self,
+        predict: Predict | None,
+        train_query: int | None,
+        device: torch.device,
+        curves: Curves | None = None,
+    ) -> Training:
+        """What a method is given. It holds no reference to the dataset's labels.
+
+        Without `predict`, it cannot validate.
+        """
+        validate = None
+        if predict and self.validation_episodes:
+            validate = partial(mean_accuracy, predict, self.validation_episodes)
         rng = stream(self.seed, "training episodes")
-        return Training(self.available, self.pool, self.setting, train_query, rng, device, validate)
-
-    def _draw(self, purpose: str, classes: list[int], count: int) -> LabelledEpisodes:
-        way, shot, query = (
-            min(self.setting.way, len(classes)),
-            self.setting.shot,
-            self.setting.query,
+        return Training(
+            self.available, self.pool, self.setting, train_query, rng, device, validate, curves
         )
+
+    def _draw(self, purpose: str, classes: list[int], setting: Setting) -> LabelledEpisodes:
+        way, shot, query = setting.way, setting.shot, setting.query
         members = {label: self.dataset.members[label] for label in classes}
         rng = stream(self.seed, purpose, way, shot, query)
-        return draw_episodes(members, rng, count=count, way=way, shot=shot, query=query)
+        return draw_episodes(members, rng, count=setting.episodes, way=way, shot=shot, query=query)

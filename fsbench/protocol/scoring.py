@@ -20,6 +20,8 @@ class BadScores(Exception):
 
 @dataclass(frozen=True)
 class Outcome:
+    scores: np.ndarray  # [episodes, queries, way]
+    predicted: np.ndarray  # [episodes, queries], each from 0 to way - 1
     confusion: np.ndarray  # [episodes, true class, predicted class]
 
     @property
@@ -62,7 +64,7 @@ def score(predict: Predict, labelled: LabelledEpisodes) -> Outcome:
     predicted = np.where(scores == scores.max(2, keepdims=True), lots, -1).argmax(2)
     confusion = np.zeros((count, way, way), np.int64)
     np.add.at(confusion, (np.arange(count)[:, None], labelled.answers.cpu().numpy(), predicted), 1)
-    return Outcome(confusion)
+    return Outcome(scores, predicted, confusion)
 
 
 def mean_accuracy(predict: Predict, labelled: LabelledEpisodes) -> float:

@@ -1,6 +1,6 @@
 """Which classes a run trains, validates and tests on, and whether they suffice."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from fsbench.data.dataset import Dataset, Split
 from fsbench.errors import Infeasible
@@ -14,16 +14,22 @@ def draw_split(dataset: Dataset, setting: Setting, seed: int) -> Split:
     shuffled = stream(seed, "split").permutation(fixed.train)
     held_out = fixed.holdout + setting.holdout
     split = Split.of(shuffled[held_out:], [*fixed.validation, *shuffled[:held_out]], fixed.test)
-    for role, classes in (("test", split.test), ("training", split.train)):
-        needs = f"{setting.way}-way needs {setting.way} {role} classes"
-        if len(classes) < setting.way:
-            raise Infeasible(f"{needs}, and there are {len(classes)}")
-        if (usable := len(large_enough(dataset, classes, setting))) < setting.way:
-            raise Infeasible(
-                f"{needs} of at least {setting.per_class} examples "
-                f"({setting.shot} shot + {setting.query} query), and there are {usable}"
-            )
+    usable(dataset, split.test, setting, "test")
+    usable(dataset, split.train, setting, "training")
     return split
+
+
+def usable(dataset: Dataset, classes: Sequence[int], setting: Setting, role: str) -> list[int]:
+    """Those that are large enough. Raises if they are too few for an episode."""
+    needs = f"{setting.way}-way needs {setting.way} {role} classes"
+    if len(classes) < setting.way:
+        raise Infeasible(f"{needs}, and there are {len(classes)}")
+    if len(large := large_enough(dataset, classes, setting)) < setting.way:
+        raise Infeasible(
+            f"{needs} of at least {setting.per_class} examples "
+            f"({setting.shot} shot + {setting.query} query), and there are {len(large)}"
+        )
+    return large
 
 
 def large_enough(dataset: Dataset, classes: Iterable[int], setting: Setting) -> list[int]:

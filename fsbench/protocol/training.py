@@ -6,12 +6,13 @@ import numpy as np
 import torch
 
 from fsbench.errors import Infeasible
+from fsbench.protocol.curves import VALIDATION_ACCURACY, Curves
 from fsbench.protocol.episodes import LabelledEpisodes, draw_episodes
 from fsbench.protocol.setting import Setting
 
 
 class Training:
-    """The available labels, episodes drawn from them, and validation.
+    """The available labels, episodes drawn from them, validation, and a log.
 
     Training classes are renumbered from 0 to `class_count` - 1.
     """
@@ -25,6 +26,7 @@ class Training:
         rng: np.random.Generator,
         device: torch.device,
         validate: Callable[[], float] | None,
+        curves: Curves | None = None,
     ) -> None:
         self.way, self.shot = setting.way, setting.shot
         self.class_count = len(available)
@@ -36,6 +38,7 @@ class Training:
         self.device = device
         self.kept_step: int | None = None  # set by whatever selects weights, for the record
         self._validate = validate
+        self._curves = curves or Curves()
         self._members = {
             label: group for label, group in enumerate(available) if len(group) >= setting.per_class
         }
@@ -50,6 +53,7 @@ class Training:
         rng: np.random.Generator | None = None,
     ) -> LabelledEpisodes:
         """Fresh training episodes. `weights`, one per class, makes some classes likelier."""
+        self._curves.draws += 1
         chances = None
         if weights is not None:
             # The floor keeps `way` classes drawable when a softmax has rounded the rest to zero.
@@ -69,11 +73,29 @@ class Training:
     def can_validate(self) -> bool:
         return self._validate is not None
 
-    def validate(self) -> float:
-        """The method's accuracy, as it stands, on the fixed validation episodes."""
+    def validate(self, step: int | None = None) -> float:
+        """The method's accuracy, as it stands, on the fixed validation episodes.
+
+        It becomes a point of the curves, as does what was logged since the last one.
+        """
         if self._validate is None:
             raise Infeasible(
                 "the method selects on validation classes, and the dataset has none; "
                 "set `holdout` in the suite"
             )
-        return self._validate()
+        self.record(step)
+        accuracy = self._validate()
+        self._curves.set(VALIDATION_ACCURACY, accuracy)
+        return accuracy
+
+    def log(self, name: str, value: torch.Tensor | float) -> None:
+        """Add one number to the curve `name`. A tensor is not read before the next point."""
+        self._curves.log(name, value)
+
+    @property
+    def recorded_step(self) -> int:
+        return self._curves.step
+
+    def record(self, step: int | None = None) -> None:
+        """Make a point of the curves without validating. `step` is the number of steps taken."""
+        self._curves.record(step)

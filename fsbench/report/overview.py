@@ -40,7 +40,7 @@ def overview_page(connection: DuckDBPyConnection, request: Request) -> str:
 
 def _figure_sections(connection: DuckDBPyConnection, spread: Spread) -> Iterator[str]:
     for plot in FIGURES.values():
-        if figure := plot.draw(connection, plot.suite, spread):
+        if plot.suite and (figure := plot.draw(connection, plot.suite, spread)):
             yield html_section(plot.title, _image(figure, plot.title))
     for suite in stored_suites(connection):
         finished = in_column_order(

@@ -1,1 +1,1 @@
-"""Executing one run, and scheduling many."""
+"""Executing one fit and its evaluations, and scheduling many."""

@@ -10,24 +10,24 @@ from joblib import Parallel, delayed, parallel_config
 from fsbench.errors import UserError
 from fsbench.runner.devices import parse_devices
 from fsbench.runner.worker import Worker
-from fsbench.store.spool import Batch
-from fsbench.suite.runs import Run
+from fsbench.store.records import Batch
+from fsbench.suite.runs import FitRuns
 
-QUEUED_RUNS = 1000  # enough for workers that join later
+QUEUED_FITS = 1000  # enough for workers that join later
 _thread = threading.local()
 
 
 def run_on_cluster(
-    runs: Sequence[Run], address: str, devices: str, threads: int, save: Callable[[Batch], None]
+    fits: Sequence[FitRuns], address: str, devices: str, threads: int, save: Callable[[Batch], None]
 ) -> Generator[Batch, None, None]:
     with _connect(address) as client, parallel_config("dask", client=client) as config:
         # With one Dask worker joblib would run everything here, and with none it would give up.
-        config["backend"].effective_n_jobs = lambda _: QUEUED_RUNS
+        config["backend"].effective_n_jobs = lambda _: QUEUED_FITS
         parallel = Parallel(
-            -1, return_as="generator_unordered", batch_size=1, pre_dispatch=QUEUED_RUNS
+            -1, return_as="generator_unordered", batch_size=1, pre_dispatch=QUEUED_FITS
         )
         try:
-            for batch in parallel(delayed(_execute)(run, devices, threads) for run in runs):
+            for batch in parallel(delayed(_execute)(runs, devices, threads) for runs in fits):
                 save(batch)
                 yield batch
         except UserError:
@@ -50,7 +50,7 @@ def _connect(address: str) -> Any:
         raise UserError(f"No Dask scheduler answers at {address}: {error}") from error
 
 
-def _execute(run: Run, devices: str, threads: int) -> Batch:
+def _execute(runs: FitRuns, devices: str, threads: int) -> Batch:
     """Each Dask thread has a process of its own, since runs cannot share torch's generator."""
     wanted = parse_devices(devices)[0], threads
     worker = getattr(_thread, "worker", None)
@@ -60,4 +60,4 @@ def _execute(run: Run, devices: str, threads: int) -> Batch:
         # Dask's workers are daemons, which may have no children. Ours end with their parent.
         multiprocessing.current_process().daemon = False
         worker = _thread.worker = Worker(*wanted)
-    return worker.execute(run)
+    return worker.execute(runs)

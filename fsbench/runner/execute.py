@@ -1,21 +1,39 @@
-"""Executing one run, in a worker. Whatever happens, the result is rows to store."""
+"""Training one fit and evaluating its runs, in a worker. Whatever happens, the result is a batch.
+
+The runs of a fit succeed or fail together.
+"""
 
 import math
 import time
 import traceback
-from typing import Any
+from dataclasses import replace
 
 import torch
 
 from fsbench.data.dataset import Dataset
 from fsbench.data.source import Source
 from fsbench.errors import Infeasible, UserError
+from fsbench.hashing import checksum
+from fsbench.methods.base import Method
+from fsbench.methods.evaluation import predictor
+from fsbench.methods.fitting import fitted
+from fsbench.methods.generators import GeneratorState
 from fsbench.methods.measures.registry import MEASURES, MeasureInputs
+from fsbench.methods.restoring import copied_weights, weights_file
+from fsbench.parameters import Parameters
+from fsbench.protocol.curves import Curves
 from fsbench.protocol.problem import Problem
 from fsbench.protocol.scoring import score
-from fsbench.runner.records import Status, episode_rows, now, run_row
-from fsbench.store.spool import Batch
-from fsbench.suite.runs import Run
+from fsbench.runner.machine import PeakMemory, processor_name
+from fsbench.runner.records import (
+    embedding_records,
+    episode_records,
+    now,
+    prediction_records,
+    run_record,
+)
+from fsbench.store.records import Batch, CurveRecord, MeasurementRecord, Status
+from fsbench.suite.runs import FitRuns, Run
 
 OUT_OF_MEMORY = (
     "The GPU ran out of memory. Lower --jobs so that fewer runs share it, or use --devices cpu."
@@ -23,63 +41,102 @@ OUT_OF_MEMORY = (
 _datasets: dict[str, Dataset] = {}
 
 
-def execute(run: Run, device: str, threads: int) -> Batch:
+def execute(runs: FitRuns, device: str, threads: int) -> Batch:
     torch.set_num_threads(threads)
-    circumstances: dict[str, Any] = {"device": device, "threads": threads, "started_at": now()}
-    status: Status = "failed"
+    started_at, curves, processor = now(), Curves(), None
     try:
-        results, batch = _perform(run, torch.device(device))
-        return {"runs": [run_row(run, "done", **circumstances, **results)], **batch}
-    except Infeasible as error:
-        status, cause = "skipped", str(error)
-    except UserError as error:
-        cause = str(error)
-    except torch.OutOfMemoryError:
-        cause = f"{OUT_OF_MEMORY}\n{traceback.format_exc()}"
+        processor = processor_name(torch.device(device))
+        batch = _perform(runs, torch.device(device), curves)
     except (Exception, SystemExit) as error:
-        cause = f"{type(error).__name__}: {error}".splitlines()[0] + f"\n{traceback.format_exc()}"
-    return {"runs": [run_row(run, status, cause, **circumstances)]}
+        batch = Batch(runs=[run_record(run, *_verdict(error)) for run in runs])
+    for record in batch.runs:
+        record.started_at, record.processor = started_at, processor
+        record.device, record.threads = device, threads
+    # Those of a failed fit too, since they may show why it failed.
+    if fit_id := runs[0].fit_id:
+        batch.curves = [CurveRecord(fit_id, *point) for point in curves.points]
+    return batch
 
 
-def _perform(run: Run, device: torch.device) -> tuple[dict[str, Any], Batch]:
-    dataset = _load(run.source, run.fingerprint)
-    method = run.method.load()
-    params = method.Params.model_validate(run.params, strict=False)
-    if run.setting is None:
-        return {}, _measure(run, MeasureInputs(params, dataset, run.seed))
+def _verdict(error: BaseException) -> tuple[Status, str]:
+    if isinstance(error, UserError):
+        return "skipped" if isinstance(error, Infeasible) else "failed", str(error)
+    cause = f"{type(error).__name__}: {error}".splitlines()[0]
+    if isinstance(error, torch.OutOfMemoryError):
+        cause = OUT_OF_MEMORY
+    return "failed", f"{cause}\n{traceback.format_exc()}"
 
-    problem = Problem(dataset, run.setting, run.seed)
+
+def _perform(runs: FitRuns, device: torch.device, curves: Curves) -> Batch:
+    first = runs[0]
+    dataset, method = _load(first.source, first.fingerprint), first.method.load()
+    params = method.Params.model_validate(first.params, strict=False)
+    if first.setting is None or first.fit_id is None:
+        measurements = _measure(first, MeasureInputs(params, dataset, first.seed))
+        return Batch(runs=[run_record(first, "done")], measurements=measurements)
+
+    problem = Problem(dataset, first.setting, first.seed)
     if not method.control:
         # A process's first optimiser spends seconds on imports, which are not the method's time.
         torch.optim.SGD([torch.zeros(1, device=device)])
-    started = time.perf_counter()
-    model = method.fitted(params, problem, device)
-    trained = time.perf_counter()
-    outcome = score(model.evaluate, problem.test_episodes)
-    tested = time.perf_counter()
+    memory, started = PeakMemory(device), time.perf_counter()
+    model = fitted(method, params, problem, device, curves=curves)
+    train_seconds = time.perf_counter() - started
 
-    training, accuracy = problem.training(model.evaluate, None, device), outcome.accuracy
-    results = {
-        "test_accuracy": accuracy.mean(),
-        "test_accuracy_std": accuracy.std(ddof=1) if len(accuracy) > 1 else None,
-        "validation_accuracy": training.validate() if training.can_validate else None,
-        "kept_step": model.kept_step,
-        "available_classes": training.class_count,
-        "available_labels": len(training.examples),
-        "train_seconds": trained - started,
-        "test_seconds": tested - trained,
-        "episodes_hash": problem.test_episodes.hash,
-    }
-    episodes = [{"run_id": run.id, **row} for row in episode_rows(problem, outcome)]
-    measured = _measure(run, MeasureInputs(params, dataset, run.seed, model, training))
-    return results, {"episodes": episodes, **measured}
+    saves = frozenset().union(*(run.saves for run in runs))
+    weights = copied_weights(model) if "weights" in saves else None
+    batch, generators = Batch(), GeneratorState()
+    for run in runs:
+        with generators.replayed():  # so that no evaluation shifts another's draws
+            _evaluate(run, model, params, problem, batch)
+    peak_memory = memory.read()
+
+    weights_hash = None
+    if weights is not None:
+        batch.weights[first.fit_id] = weights_file(weights, model, problem)
+        weights_hash = checksum(batch.weights[first.fit_id])
+    if "embeddings" in saves:
+        batch.embeddings = embedding_records(first.fit_id, dataset, model)
+    for record in batch.runs:
+        record.train_seconds, record.peak_memory = train_seconds, peak_memory
+        record.weights_hash = weights_hash
+    return batch
 
 
-def _measure(run: Run, inputs: MeasureInputs) -> Batch:
+def _evaluate(run: Run, model: Method, params: Parameters, problem: Problem, batch: Batch) -> None:
+    """Test the trained model, and add the run's records to the batch."""
+    assert run.setting
+    dataset, started = problem.dataset, time.perf_counter()
+    test = problem.test_episodes_at(run.setting)
+    outcome = score(predictor(model), test)
+    test_seconds = time.perf_counter() - started
+
+    training, accuracy = problem.training(predictor(model), None, model.device), outcome.accuracy
+    validation_accuracy = training.validate() if training.can_validate else None
+    batch.measurements += _measure(run, MeasureInputs(params, dataset, run.seed, model, training))
+    batch.episodes += episode_records(run.id, dataset, test, outcome)
+    if "predictions" in run.saves:
+        batch.predictions += prediction_records(run.id, dataset, test, outcome)
+    batch.runs.append(
+        replace(
+            run_record(run, "done"),
+            test_accuracy=float(accuracy.mean()),
+            test_accuracy_std=float(accuracy.std(ddof=1)) if len(accuracy) > 1 else None,
+            validation_accuracy=validation_accuracy,
+            kept_step=model.kept_step,
+            available_classes=training.class_count,
+            available_labels=len(training.examples),
+            test_seconds=test_seconds,
+            episodes_hash=test.hash,
+        )
+    )
+
+
+def _measure(run: Run, inputs: MeasureInputs) -> list[MeasurementRecord]:
     figures = [figure for name in run.measures for figure in MEASURES[name].take(inputs)]
     if not all(math.isfinite(figure.value) for figure in figures):
         raise ValueError("a measurement is NaN or infinite")
-    return {"measurements": [{"run_id": run.id, **figure._asdict()} for figure in figures]}
+    return [MeasurementRecord(run.id, *figure) for figure in figures]
 
 
 def _load(source: Source, fingerprint: str) -> Dataset:

@@ -15,13 +15,15 @@ from fsbench.report.layout import counted
 from fsbench.runner.cluster import run_on_cluster
 from fsbench.runner.devices import assign_workers, parse_devices
 from fsbench.runner.local import run_locally
+from fsbench.runner.pending import finished_runs, unfinished, whole_fits
 from fsbench.runner.plan import make_plan
 from fsbench.runner.progress import progress
-from fsbench.runner.records import run_row
+from fsbench.runner.records import run_record
 from fsbench.store import spool
 from fsbench.store.connection import Unavailable
-from fsbench.store.database import reading, take_in
-from fsbench.suite.runs import Run
+from fsbench.store.database import take_in
+from fsbench.store.records import Batch, RunRecord
+from fsbench.suite.runs import FitRuns, Run
 from fsbench.suite.suite import Suite
 
 log = logging.getLogger(__name__)
@@ -68,24 +70,13 @@ class Invocation:
         index, count = _parse_shard(options.shard)
         devices = [] if options.scheduler else parse_devices(options.devices)
         self.workers = assign_workers(devices, options.jobs, options.threads)
-        with reading(database) as connection:
-            query = "SELECT run_id, measures FROM runs WHERE status = 'done'"
-            finished = dict(connection.execute(query).fetchall())
+        self.finished = finished_runs(database)
 
         self.plan = plan = make_plan(suite)
         share = [run for run in plan.runs.values() if plan.places[run.id] % count == index - 1]
         self.skipped = [run for run in share if run.id in plan.skipped]
-        # A run that is repeated, if only to add a measure, takes its earlier measures again.
-        self.pending = [
-            replace(run, measures=tuple(sorted({*run.measures, *finished.get(run.id, ())})))
-            for run in share
-            if run.id not in plan.skipped
-            and (
-                options.rerun
-                or run.id not in finished
-                or not set(run.measures) <= set(finished[run.id])
-            )
-        ]
+        feasible = [run for run in share if run.id not in plan.skipped]
+        self.pending = feasible if options.rerun else unfinished(feasible, self.finished)
         already_done = len(share) - len(self.skipped) - len(self.pending)
         self.tally = Tally(0, already_done, len(self.skipped), 0, list(plan.lacking))
 
@@ -93,8 +84,8 @@ class Invocation:
         plan = self.plan
         if not plan.runs:
             return self.tally
-        skipped = [run_row(run, "skipped", plan.skipped[run.id]) for run in self.skipped]
-        spool.put(self.database, {**plan.invocation, "runs": skipped})
+        skipped = [run_record(run, "skipped", plan.skipped[run.id]) for run in self.skipped]
+        spool.put(self.database, replace(plan.invocation, runs=skipped))
         self.explain_skips()
         try:
             if self.pending:
@@ -120,32 +111,44 @@ class Invocation:
             log.warning(f"Skipping {counted(count, 'run')} on {reason}.")
 
     def _execute(self) -> None:
-        runs, written = self.plan.runs, 0.0
-        with progress(len(self.pending)) as advance, closing(self._schedule()) as batches:
+        fits, written = whole_fits(self.pending, self.finished), 0.0
+        runs = {run.id: run for fit in fits for run in fit}
+        pending = {run.id for run in self.pending}
+        with progress(len(pending)) as advance, closing(self._schedule(fits)) as batches:
             for batch in batches:
-                [row] = batch["runs"]
-                setattr(self.tally, row["status"], getattr(self.tally, row["status"]) + 1)
-                advance(_news(runs[row["run_id"]], row))
+                for record in batch.runs:
+                    if record.run_id in pending:
+                        setattr(self.tally, record.status, getattr(self.tally, record.status) + 1)
+                        advance(_news(runs[record.run_id], record))
+                    self._warn_of_change(runs[record.run_id], record)
                 if time.monotonic() - written > SECONDS_BETWEEN_WRITES:
                     with suppress(Unavailable):
                         take_in(self.database, wait=0)
                     written = time.monotonic()
 
-    def _schedule(self) -> Generator[spool.Batch, None, None]:
+    def _schedule(self, fits: list[FitRuns]) -> Generator[Batch, None, None]:
         options, save = self.options, partial(spool.put, self.database)
         if address := options.scheduler:
-            return run_on_cluster(self.pending, address, options.devices, options.threads, save)
-        return run_locally(self.pending, self.workers, options.threads, save)
+            return run_on_cluster(fits, address, options.devices, options.threads, save)
+        return run_locally(fits, self.workers, options.threads, save)
+
+    def _warn_of_change(self, run: Run, record: RunRecord) -> None:
+        stored, accuracy = self.finished.get(run.id), record.test_accuracy
+        if stored and accuracy is not None and accuracy != stored.accuracy:
+            log.warning(
+                f"{run} was trained again, and its accuracy over {record.test_episodes} episodes "
+                f"went from {stored.accuracy:.2%} to {accuracy:.2%}. The new result is kept."
+            )
 
 
-def _news(run: Run, row: dict) -> str:
-    if row["status"] != "done":
-        return f"{run}: {row['status']}: {row['error'].splitlines()[0]}"
-    if run.setting is None:
+def _news(run: Run, record: RunRecord) -> str:
+    if record.status != "done":
+        cause = (record.error or "").partition("\n")[0]
+        return f"{run}: {record.status}: {cause}"
+    if record.train_seconds is None or record.test_seconds is None:
         return f"{run}: measured"
-    return (
-        f"{run}: {row['test_accuracy']:.1%} in {row['train_seconds'] + row['test_seconds']:.1f} s"
-    )
+    seconds = record.train_seconds + record.test_seconds
+    return f"{run}: {record.test_accuracy:.1%} in {seconds:.1f} s"
 
 
 def _parse_shard(text: str) -> tuple[int, int]:

@@ -6,23 +6,23 @@ from queue import SimpleQueue
 from joblib import Parallel, delayed
 
 from fsbench.runner.worker import Worker
-from fsbench.store.spool import Batch
-from fsbench.suite.runs import Run
+from fsbench.store.records import Batch
+from fsbench.suite.runs import FitRuns
 
 
 def run_locally(
-    runs: Sequence[Run], devices: Sequence[str], threads: int, save: Callable[[Batch], None]
+    fits: Sequence[FitRuns], devices: Sequence[str], threads: int, save: Callable[[Batch], None]
 ) -> Generator[Batch, None, None]:
-    """Give each run to the next idle worker. `save` gets a result the moment that it exists."""
-    workers = [Worker(device, threads) for device in devices[: len(runs)]]
+    """Give each fit to the next idle worker. `save` gets a result the moment that it exists."""
+    workers = [Worker(device, threads) for device in devices[: len(fits)]]
     idle: SimpleQueue[Worker] = SimpleQueue()
     for worker in workers:
         idle.put(worker)
 
-    def execute(run: Run) -> Batch:
+    def execute(runs: FitRuns) -> Batch:
         worker = idle.get()
         try:
-            batch = worker.execute(run)
+            batch = worker.execute(runs)
             save(batch)
             return batch
         finally:
@@ -31,7 +31,7 @@ def run_locally(
     # joblib's threads only wait, each for a worker's process.
     parallel = Parallel(len(workers), "threading", return_as="generator_unordered", batch_size=1)
     try:
-        yield from parallel(delayed(execute)(run) for run in runs)
+        yield from parallel(delayed(execute)(runs) for runs in fits)
     finally:
         for worker in workers:
             worker.close()

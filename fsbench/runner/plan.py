@@ -1,22 +1,23 @@
 """Turning a suite into runs and table cells, and finding what cannot be run, before any work."""
 
 import logging
-from collections import defaultdict
 from dataclasses import dataclass, field
-from typing import Any
+from datetime import datetime
 
 from fsbench.data.dataset import Dataset
 from fsbench.data.source import Source
 from fsbench.data.statistics import dataset_row
-from fsbench.errors import DataError, Infeasible
+from fsbench.errors import DataError, Infeasible, UserError
+from fsbench.methods.evaluation import no_embeddings
 from fsbench.protocol.setting import Setting
 from fsbench.protocol.splits import draw_split, large_enough
 from fsbench.runner.records import now
-from fsbench.store.spool import Batch
-from fsbench.suite.runs import Run, SweepPoint, expand_runs, sweep_points
+from fsbench.store.records import Batch, DatasetRecord, SuiteCellRecord, SuiteRecord, SuiteRunRecord
+from fsbench.suite.runs import Run, SweepPoint, by_fit, expand_runs, sweep_points
 from fsbench.suite.suite import Suite
 
 log = logging.getLogger(__name__)
+MOST_SAVED_SCORES = 5_000_000  # of one run, which travels and is stored in one piece
 
 
 @dataclass
@@ -25,13 +26,15 @@ class Plan:
     skipped: dict[str, str] = field(default_factory=dict)  # reasons, by run id
     places: dict[str, int] = field(default_factory=dict)  # the same on every machine, by run id
     lacking: list[str] = field(default_factory=list)  # names of datasets
-    invocation: Batch = field(default_factory=lambda: defaultdict(list))
+    invoked_at: datetime = field(default_factory=now)
+    invocation: Batch = field(default_factory=Batch)
 
 
 def make_plan(suite: Suite) -> Plan:
     # Every parameter is checked before any dataset is read.
     points = {source.name: sweep_points(suite, source) for source in suite.sources}
-    plan, file, invoked_at = Plan(), suite.file, now()
+    plan, file = Plan(), suite.file
+    _warn_of_nothing_to_save(suite)
     for source in suite.sources:
         if not points[source.name]:
             continue
@@ -46,16 +49,23 @@ def make_plan(suite: Suite) -> Plan:
         if source.own:
             for note in dataset.notes:
                 log.warning(f"{source.name}: {note}")
-        plan.invocation["datasets"].append(dataset_row(source, dataset) | {"loaded_at": invoked_at})
+        plan.invocation.datasets.append(
+            DatasetRecord(**dataset_row(source, dataset), loaded_at=plan.invoked_at)
+        )
         _add_dataset(plan, suite, points[source.name], source, dataset)
     if plan.lacking:
         tasks = sorted({source.task for source in suite.sources if source.name in plan.lacking})
         flags = " ".join(f"--dataset synthetic-{task}s" for task in tasks)
         log.warning(f"To try the suite on generated data, which needs no download, add {flags}.")
-    for cell in plan.invocation["suite_cells"]:
-        cell["invoked_at"] = invoked_at
-    about = file.model_dump(include={"description", "methods", "datasets"})
-    plan.invocation["suites"].append({"suite": suite.name, "invoked_at": invoked_at, **about})
+    plan.invocation.suites.append(
+        SuiteRecord(
+            suite=suite.name,
+            description=file.description,
+            methods=file.methods,
+            datasets=file.datasets,
+            invoked_at=plan.invoked_at,
+        )
+    )
     return plan
 
 
@@ -67,15 +77,18 @@ def _add_dataset(
     for position, point in enumerate(points):
         for run in expand_runs(suite, point, source, dataset):
             runs.setdefault(run.id, run)
-            link = {"suite": suite.name, "label": point.label, "group_id": run.group_id}
-            plan.invocation["suite_runs"].append({**link, "run_id": run.id})
+            link = SuiteRunRecord(suite.name, point.label, run.id, run.group_id)
+            plan.invocation.suite_runs.append(link)
             if (point.label, run.group_id) not in cells:
-                cells[point.label, run.group_id] = link | _cell(suite, point, position, run)
-    plan.invocation["suite_cells"] += cells.values()
+                cells[point.label, run.group_id] = _cell(
+                    suite, point, position, run, plan.invoked_at
+                )
+    plan.invocation.suite_cells += cells.values()
 
-    # Shards deal out each dataset's runs on their own, so a machine that lacks one shifts none.
+    # Shards deal out each dataset's fits on their own, so a machine that lacks one shifts none.
     first_place = [source.name for source in suite.sources].index(source.name)
-    plan.places |= {run_id: place for place, run_id in enumerate(runs, start=first_place)}
+    for place, fit in enumerate(by_fit(runs.values()), start=first_place):
+        plan.places |= {run.id: place for run in fit}
     # Seed by seed, so that a table is whole early and then gains seeds.
     plan.runs |= {run.id: run for run in sorted(runs.values(), key=lambda run: run.seed)}
 
@@ -84,30 +97,58 @@ def _add_dataset(
     for run in runs.values():
         if run.setting and (reason := obstacles[run.setting, run.seed]):
             plan.skipped[run.id] = reason
+        elif run.setting and "predictions" in run.saves:
+            _check_saved_scores(run.setting)
     feasible = {setting.per_class: setting for (setting, _), why in obstacles.items() if not why}
     for _, setting in sorted(feasible.items()):
         _warn_of_small_classes(source, dataset, setting)
 
 
-def _cell(suite: Suite, point: SweepPoint, position: int, run: Run) -> dict[str, Any]:
-    file, entry, dataset = suite.file, point.entry.name, run.source.name
+def _cell(
+    suite: Suite, point: SweepPoint, position: int, run: Run, invoked_at: datetime
+) -> SuiteCellRecord:
+    file, entry, dataset, setting = suite.file, point.entry.name, run.source.name, run.setting
     # What the command line adds comes after what the file lists.
     entries = file.methods + [entry.name for entry in suite.entries]
     datasets = file.datasets + [source.name for source in suite.sources]
-    return {
-        "entry": entry,
-        "swept": point.swept,
-        "title": point.title,
-        "control": run.method.load().control,
-        "dataset": dataset,
-        "dataset_fingerprint": run.fingerprint,
-        **(vars(run.setting) if run.setting else {}),
-        "entry_position": entries.index(entry),
-        "sweep_position": position,
-        "dataset_position": datasets.index(dataset),
-        "entry_listed": entry in file.methods,
-        "dataset_listed": dataset in file.datasets,
-    }
+    return SuiteCellRecord(
+        suite=suite.name,
+        label=point.label,
+        group_id=run.group_id,
+        entry=entry,
+        swept=point.swept,
+        title=point.title,
+        control=run.method.load().control,
+        dataset=dataset,
+        dataset_fingerprint=run.fingerprint,
+        way=setting.way if setting else None,
+        shot=setting.shot if setting else None,
+        class_percent=setting.class_percent if setting else None,
+        label_percent=setting.label_percent if setting else None,
+        entry_position=entries.index(entry),
+        sweep_position=position,
+        dataset_position=datasets.index(dataset),
+        entry_listed=entry in file.methods,
+        dataset_listed=dataset in file.datasets,
+        invoked_at=invoked_at,
+    )
+
+
+def _check_saved_scores(setting: Setting) -> None:
+    if (scores := setting.episodes * setting.query * setting.way**2) > MOST_SAVED_SCORES:
+        raise UserError(
+            f"The predictions of a {setting} run would hold {scores:,} scores, and the limit is "
+            f"{MOST_SAVED_SCORES:,}. Use fewer `episodes`, or do not save predictions."
+        )
+
+
+def _warn_of_nothing_to_save(suite: Suite) -> None:
+    if suite.save and suite.edges_only:
+        log.warning("This suite only measures edges, and so has nothing to save.")
+    elif "embeddings" in suite.save:
+        lacking = (e.method.name for e in suite.entries if "embeddings" not in suite.saves(e))
+        for name in dict.fromkeys(lacking):
+            log.warning(no_embeddings(name))
 
 
 def _obstacle(dataset: Dataset, setting: Setting, seed: int) -> str | None:

@@ -1,68 +1,123 @@
-"""Runs and their outcomes as rows for the database."""
+"""Runs and their outcomes as records for the store."""
 
 import platform
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache
 from importlib.metadata import version
-from typing import Any, Literal
 
-from fsbench.protocol.problem import Problem
+import numpy as np
+
+from fsbench.data.dataset import Dataset
+from fsbench.methods.base import Method
+from fsbench.methods.evaluation import embeddings
+from fsbench.protocol.episodes import LabelledEpisodes
+from fsbench.protocol.randomness import stream
 from fsbench.protocol.scoring import Outcome
 from fsbench.protocol.setting import PROTOCOL_VERSION
+from fsbench.store.records import (
+    EmbeddingRecord,
+    EpisodeRecord,
+    PredictionRecord,
+    RunRecord,
+    Status,
+)
 from fsbench.suite.runs import Run
 
-Status = Literal["done", "failed", "skipped"]
+MOST_EMBEDDED_EXAMPLES = 5000
+MOST_EMBEDDED_NUMBERS = 5000 * 1024  # so wider vectors are kept for fewer examples
 
 
-def now() -> str:
-    return datetime.now(UTC).replace(tzinfo=None).isoformat()
+def now() -> datetime:
+    return datetime.now(UTC).replace(tzinfo=None)
 
 
-def run_row(run: Run, status: Status, error: str | None = None, **results: Any) -> dict[str, Any]:
+def run_record(run: Run, status: Status, error: str | None = None) -> RunRecord:
+    """All that is known without doing the run."""
     method = run.method.load()
-    setting = vars(run.setting).copy() if run.setting else {}
-    return {
-        "run_id": run.id,
-        "group_id": run.group_id,
-        "method": run.method.name,
-        "method_version": run.method.version,
-        "params": run.params,
-        "changed_params": run.changed_params,
-        "transductive": method.transductive,
-        "control": method.control,
-        "uses_labels": method.uses_labels,
-        "dataset": run.source.name,
-        "dataset_fingerprint": run.fingerprint,
-        "generated": run.source.generated,
-        "test_episodes": setting.pop("episodes", None),
-        **setting,
-        "seed": run.seed,
-        "measures": run.measures,
-        "protocol_version": PROTOCOL_VERSION,
-        "versions": _versions(),
-        "status": status,
+    record = RunRecord(
+        run_id=run.id,
+        group_id=run.group_id,
+        fit_id=run.fit_id,
+        method=run.method.name,
+        method_version=run.method.version,
+        params=run.params,
+        changed_params=run.changed_params,
+        transductive=method.transductive,
+        control=method.control,
+        uses_labels=method.uses_labels,
+        dataset=run.source.name,
+        dataset_fingerprint=run.fingerprint,
+        generated=run.source.generated,
+        seed=run.seed,
+        measures=run.measures,
+        protocol_version=PROTOCOL_VERSION,
+        versions=_versions(),
+        status=status,
         # An exception's text may hold anything, and the database takes valid UTF-8 alone.
-        "error": error and error.encode(errors="replace").decode(),
-        "finished_at": now(),
-        **results,
-    }
+        error=error and error.encode(errors="replace").decode(),
+        finished_at=now(),
+    )
+    if (setting := run.setting) is None:
+        return record
+    return replace(
+        record,
+        way=setting.way,
+        shot=setting.shot,
+        query=setting.query,
+        test_episodes=setting.episodes,
+        class_percent=setting.class_percent,
+        label_percent=setting.label_percent,
+        holdout=setting.holdout,
+    )
 
 
-def episode_rows(problem: Problem, outcome: Outcome) -> list[dict[str, Any]]:
-    episodes = problem.test_episodes
-    total = episodes.answers.shape[1]
-    columns = episodes.classes.tolist(), outcome.class_correct.tolist(), outcome.macro_f1.tolist()
+def episode_records(
+    run_id: str, dataset: Dataset, test: LabelledEpisodes, outcome: Outcome
+) -> list[EpisodeRecord]:
+    total = test.answers.shape[1]
+    columns = test.classes.tolist(), outcome.class_correct.tolist(), outcome.macro_f1.tolist()
     return [
-        {
-            "episode": number,
-            "correct": sum(class_correct),
-            "total": total,
-            "accuracy": sum(class_correct) / total,
-            "macro_f1": macro_f1,
-            "classes": [problem.dataset.class_name(label) for label in classes],
-            "class_correct": class_correct,
-        }
-        for number, (classes, class_correct, macro_f1) in enumerate(zip(*columns, strict=True))
+        EpisodeRecord(
+            run_id=run_id,
+            episode=episode,
+            correct=sum(class_correct),
+            total=total,
+            accuracy=sum(class_correct) / total,
+            macro_f1=macro_f1,
+            classes=[dataset.class_name(label) for label in classes],
+            class_correct=class_correct,
+        )
+        for episode, (classes, class_correct, macro_f1) in enumerate(zip(*columns, strict=True))
+    ]
+
+
+def prediction_records(
+    run_id: str, dataset: Dataset, test: LabelledEpisodes, outcome: Outcome
+) -> list[PredictionRecord]:
+    records = []
+    for episode, classes in enumerate(test.classes.tolist()):
+        names = [dataset.class_name(label) for label in classes]
+        ids = dataset.ids[test.episodes.query[episode].numpy()]
+        columns = (
+            part[episode].tolist() for part in (test.answers, outcome.predicted, outcome.scores)
+        )
+        records += [
+            PredictionRecord(run_id, episode, example, names[answer], names[predicted], scores)
+            for example, answer, predicted, scores in zip(ids, *columns, strict=True)
+        ]
+    return records
+
+
+def embedding_records(fit_id: str, dataset: Dataset, model: Method) -> list[EmbeddingRecord]:
+    """Of a sample of the test classes' examples, drawn in one order for every method and seed."""
+    candidates = np.flatnonzero(np.isin(dataset.labels, dataset.split.test))
+    order = stream(0, "embedded examples").permutation(candidates)
+    width = embeddings(model, order[:2]).shape[1]
+    examples = np.sort(order[: min(MOST_EMBEDDED_EXAMPLES, MOST_EMBEDDED_NUMBERS // width)])
+    return [
+        EmbeddingRecord(fit_id, dataset.ids[n], dataset.class_name(dataset.labels[n]), vector)
+        for n, vector in zip(examples, embeddings(model, examples).tolist(), strict=True)
     ]
 
 

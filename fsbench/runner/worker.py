@@ -8,14 +8,15 @@ import os
 import threading
 import warnings
 from concurrent.futures import CancelledError, Future
+from dataclasses import replace
 
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
 from fsbench.runner.execute import execute
 from fsbench.runner.lifeline import attach_to
-from fsbench.runner.records import run_row
-from fsbench.store.spool import Batch
-from fsbench.suite.runs import Run
+from fsbench.runner.records import run_record
+from fsbench.store.records import Batch
+from fsbench.suite.runs import FitRuns
 
 ATTEMPTS = 2
 KILLED = (
@@ -40,25 +41,26 @@ class Worker:
         self._closed = False
         self._lock = threading.Lock()
 
-    def execute(self, run: Run) -> Batch:
+    def execute(self, runs: FitRuns) -> Batch:
         for _ in range(ATTEMPTS):
             try:
-                batch = self._submit(run).result()
+                batch = self._submit(runs).result()
             except BrokenProcessPool as error:
                 cause = f"{KILLED}\n{error}"
                 self._end_process()
                 continue
-            if batch["runs"][0]["status"] == "failed" and self.device != "cpu":
+            if batch.runs[0].status == "failed" and self.device != "cpu":
                 # A CUDA error spoils its process for every later run.
                 self._end_process()
             return batch
-        return {"runs": [run_row(run, "failed", cause, device=self.device, threads=self.threads)]}
+        records = (run_record(run, "failed", cause) for run in runs)
+        return Batch(runs=[replace(r, device=self.device, threads=self.threads) for r in records])
 
     def close(self) -> None:
         self._closed = True
         self._end_process()
 
-    def _submit(self, run: Run) -> Future[Batch]:
+    def _submit(self, runs: FitRuns) -> Future[Batch]:
         with self._lock:
             if self._closed:
                 raise CancelledError
@@ -69,7 +71,7 @@ class Worker:
                     initargs=(os.getpid(),),
                     env=worker_environment(self.threads),
                 )
-            return self._pool.submit(execute, run, self.device, self.threads)
+            return self._pool.submit(execute, runs, self.device, self.threads)
 
     def _end_process(self) -> None:
         with self._lock:

@@ -11,10 +11,8 @@ from duckdb import DuckDBPyConnection
 from fsbench.errors import UserError
 from fsbench.store import spool
 from fsbench.store.connection import PATIENCE_SECONDS, Unavailable, create, in_memory, opened
-from fsbench.store.merge import merge_batches
+from fsbench.store.merge import merge_spooled
 from fsbench.store.schema import is_current, migrate
-
-FILES_PER_TRANSACTION = 200
 
 
 @contextmanager
@@ -24,10 +22,9 @@ def writing(database: Path, wait: float = PATIENCE_SECONDS) -> Iterator[DuckDBPy
         create(database)
     with opened(database, read_only=False, wait=wait) as connection:
         migrate(connection, database)
-        files = spool.waiting(database)
-        for start in range(0, len(files), FILES_PER_TRANSACTION):
-            batches = {file: spool.read(file) for file in files[start:][:FILES_PER_TRANSACTION]}
-            merge_batches(connection, filter(None, batches.values()))
+        for files in spool.in_groups(spool.waiting(database)):
+            batches = {file: spool.read(file) for file in files}
+            merge_spooled(connection, filter(None, batches.values()))
             for file in filter(batches.get, batches):
                 file.unlink(missing_ok=True)
         yield connection
@@ -80,5 +77,5 @@ def _open_copy(database: Path, stack: ExitStack) -> DuckDBPyConnection:
         raise UserError(f"{database} cannot be read: {error.strerror}.") from error
     connection = stack.enter_context(opened(copy, read_only=False))
     migrate(connection, database)
-    merge_batches(connection, filter(None, batches))
+    merge_spooled(connection, filter(None, batches))
     return connection

@@ -5,6 +5,7 @@ from pathlib import Path
 from duckdb import DuckDBPyConnection
 
 from fsbench.errors import UserError
+from fsbench.store.identities import fill_fit_ids
 from fsbench.store.published import copy_published, has_published
 
 # A released migration is never edited: a change is a new file.
@@ -21,6 +22,8 @@ def migrate(connection: DuckDBPyConnection, origin: Path) -> None:
     for version, migration in enumerate(MIGRATIONS[applied:], start=applied + 1):
         connection.begin()
         connection.execute(migration.read_text(encoding="utf-8"))
+        if version == len(MIGRATIONS):
+            fill_fit_ids(connection)
         connection.execute(f"CREATE OR REPLACE TABLE schema_version AS SELECT {version} AS version")
         connection.commit()
     if not has_published(connection):

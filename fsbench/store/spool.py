@@ -1,21 +1,27 @@
 """The spool: rows wait in files beside the database, so that a lock or a crash loses nothing."""
 
-import hashlib
-import json
 import logging
 import time
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+from pydantic_core import from_json, to_json
+
 from fsbench.errors import UserError
 from fsbench.files import written_whole
+from fsbench.hashing import checksum
+from fsbench.store.records import Batch
 from fsbench.store.schema import MIGRATIONS, refuse_newer
+from fsbench.store.weights import weights_folder, write_weights
 
 log = logging.getLogger(__name__)
+FILES_AT_ONCE, BYTES_AT_ONCE = 200, 2**25
 
-# Rows by table name. They are stored together or not at all.
-Batch = dict[str, list[dict[str, Any]]]
+# A file's rows by table. They are read by column name, since any release may have written them.
+Spooled = dict[str, list[dict[str, Any]]]
 
 
 def spool_folder(database: Path) -> Path:
@@ -23,10 +29,14 @@ def spool_folder(database: Path) -> Path:
 
 
 def put(database: Path, batch: Batch) -> None:
-    content = json.dumps({"version": len(MIGRATIONS), "tables": batch}).encode()
+    tables = {name: rows for name, rows in vars(batch).items() if rows and name != "weights"}
+    content = to_json({"version": len(MIGRATIONS), "tables": tables})
+    # The weights come first, so that no stored run names a file that is not there.
+    for fit_id, weights in batch.weights.items():
+        write_weights(weights_folder(database), fit_id, weights)
     folder = spool_folder(database)
     try:
-        with written_whole(folder / f"{time.time_ns()}-{_checksum(content)}.json") as file:
+        with written_whole(folder / f"{time.time_ns()}-{checksum(content)}.json") as file:
             file.write(content)
     except OSError as error:
         raise UserError(
@@ -39,16 +49,31 @@ def waiting(database: Path) -> list[Path]:
     return sorted(spool_folder(database).glob("*.json"))
 
 
-def read(file: Path) -> Batch | None:
+def in_groups(files: list[Path]) -> Iterator[list[Path]]:
+    """Few enough to be held in memory together."""
+    group: list[Path] = []
+    size = 0
+    for file in files:
+        with suppress(FileNotFoundError):
+            size += file.stat().st_size
+            group.append(file)
+        if len(group) == FILES_AT_ONCE or size > BYTES_AT_ONCE:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group
+
+
+def read(file: Path) -> Spooled | None:
     """None if another command has just taken the file in, or if it is damaged."""
     try:
         content = file.read_bytes()
     except FileNotFoundError:
         return None
-    if not file.stem.endswith(_checksum(content)):
+    if not file.stem.endswith(checksum(content)):
         _warn_once(file)
         return None
-    parsed = json.loads(content)
+    parsed = from_json(content)
     refuse_newer(parsed["version"], file)
     return dict(parsed["tables"])
 
@@ -56,7 +81,3 @@ def read(file: Path) -> Batch | None:
 @cache
 def _warn_once(file: Path) -> None:
     log.warning(f"{file} is damaged and was left out. Repeat its suite, and then delete the file.")
-
-
-def _checksum(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:16]

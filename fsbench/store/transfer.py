@@ -1,6 +1,7 @@
 """Exporting a database as Parquet, and importing Parquet or another database."""
 
 import tempfile
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,11 +12,21 @@ from fsbench.errors import UserError
 from fsbench.files import shipped
 from fsbench.store.connection import sql_text
 from fsbench.store.database import reading, writing
-from fsbench.store.merge import RUN_TABLES, SUITE_TABLES, merge_staged
+from fsbench.store.merge import TABLES, merge_import
 from fsbench.store.schema import refuse_newer
 from fsbench.store.spool import waiting
+from fsbench.store.weights import copy_weights, weights_folder
 
-TABLES = (*RUN_TABLES, *SUITE_TABLES)
+# An export of an earlier schema version has no file for these.
+ADDED_IN_VERSION = {"predictions": 4, "curves": 4, "embeddings": 4}
+SAVED_WEIGHTS = "SELECT fit_id, weights_hash FROM runs WHERE weights_hash NOTNULL"
+# A fit has one file, so a stored run's weights never give way to those of another training.
+IMPORTED_WEIGHTS = """
+    SELECT fit_id, weights_hash FROM agreeing AS new
+    WHERE weights_hash NOTNULL AND NOT EXISTS (
+        FROM runs WHERE runs.fit_id = new.fit_id AND runs.weights_hash != new.weights_hash
+    )
+"""
 
 
 class Imported(NamedTuple):
@@ -25,20 +36,13 @@ class Imported(NamedTuple):
 
 
 def export(database: Path, folder: Path) -> int:
-    """Write one Parquet file per table, and return the number of runs."""
-    if not database.exists() and not waiting(database):
-        raise UserError(f"There is no database {database}.")
+    """Write the saved weights and one Parquet file per table, and return the number of runs."""
     if any(folder.glob("*.parquet")):
         raise UserError(f"{folder} holds Parquet files already. Name a new or empty folder.")
-    with reading(database) as connection:
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-            # The version comes last, so that an interrupted export is not taken for a whole one.
-            for table in (*TABLES, "published", "schema_version"):
-                file = sql_text(folder.resolve() / f"{table}.parquet")
-                connection.execute(f"COPY {table} TO {file} (FORMAT parquet, COMPRESSION zstd)")
-        except (OSError, duckdb.IOException) as error:
-            raise UserError(f"{folder} cannot be written: {error}") from error
+    with _existing(database) as connection:
+        hashes = dict(connection.execute(SAVED_WEIGHTS).fetchall())
+        copy_weights(weights_folder(database), folder / "weights", hashes)
+        _write_tables(connection, folder)
         return _count(connection, "runs")
 
 
@@ -46,20 +50,40 @@ def import_from(database: Path, origin: Path) -> Imported:
     """Take in an exported folder, a database with its spool, or fsbench's reference results."""
     if str(origin).casefold() == "reference" and not origin.exists():
         origin = shipped("results/reference")
-    if not origin.is_dir():
-        with tempfile.TemporaryDirectory() as folder:
-            export(origin, Path(folder))
-            return import_from(database, Path(folder))
+    if origin.is_dir():
+        return _import(database, origin, origin / "weights")
+    with tempfile.TemporaryDirectory() as folder:
+        with _existing(origin) as connection:
+            _write_tables(connection, Path(folder))
+        return _import(database, Path(folder), weights_folder(origin))
+
+
+def _existing(database: Path) -> AbstractContextManager[DuckDBPyConnection]:
+    if not database.exists() and not waiting(database):
+        raise UserError(f"There is no database {database}.")
+    return reading(database)
+
+
+def _write_tables(connection: DuckDBPyConnection, folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        # The version comes last, so that an interrupted export is not taken for a whole one.
+        for table in (*TABLES, "published", "schema_version"):
+            file = sql_text(folder.resolve() / f"{table}.parquet")
+            connection.execute(f"COPY {table} TO {file} (FORMAT parquet, COMPRESSION zstd)")
+    except (OSError, duckdb.IOException) as error:
+        raise UserError(f"{folder} cannot be written: {error}") from error
+
+
+def _import(database: Path, tables: Path, weights: Path) -> Imported:
     with writing(database) as connection:
-        _stage(connection, origin)
-        conflicts = connection.execute("""
-            WITH both_done AS (
-                SELECT run_id FROM new_runs JOIN runs USING (run_id, status) WHERE status = 'done'
-            )
-            SELECT DISTINCT run_id FROM (
-                (FROM new_episodes SEMI JOIN both_done USING (run_id)) EXCEPT FROM episodes
-            ) ORDER BY run_id""").fetchall()
-        merge_staged(connection, TABLES, importing=True)
+        _stage(connection, tables)
+        connection.begin()
+        merge_import(connection)
+        hashes = dict(connection.execute(IMPORTED_WEIGHTS).fetchall())
+        copy_weights(weights, weights_folder(database), hashes)
+        connection.commit()
+        conflicts = connection.execute("FROM conflicts ORDER BY run_id").fetchall()
         added = _count(connection, "accepted")
         present = _count(connection, "new_runs") - added - len(conflicts)
         return Imported(added, present, [run_id for (run_id,) in conflicts])
@@ -79,7 +103,8 @@ def _stage(connection: DuckDBPyConnection, folder: Path) -> None:
         refuse_newer(version, folder)
         for table in TABLES:
             connection.execute(f"CREATE OR REPLACE TEMP TABLE new_{table} AS FROM {table} LIMIT 0")
-            connection.execute(f"INSERT INTO new_{table} BY NAME FROM {file(table)}")
+            if version >= ADDED_IN_VERSION.get(table, 0):
+                connection.execute(f"INSERT INTO new_{table} BY NAME FROM {file(table)}")
     except duckdb.Error as error:
         raise UserError(f"{folder} is damaged, and nothing of it was imported: {error}") from error
 

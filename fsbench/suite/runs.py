@@ -1,7 +1,7 @@
 """Expanding a suite into runs, each with its id."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -29,6 +29,7 @@ class Run:
     setting: Setting | None  # None if it only measures the graph's edges
     seed: int
     measures: tuple[str, ...] = ()
+    saves: frozenset[str] = frozenset()
 
     @property
     def identity(self) -> Identity:
@@ -51,10 +52,18 @@ class Run:
     def id(self) -> str:
         return self.identity.run_id
 
+    @cached_property
+    def fit_id(self) -> str | None:
+        return self.identity.fit_id
+
     def __str__(self) -> str:
         changes = describe_values(self.changed_params)
         setting = f", {self.setting}" if self.setting else ""
         return f"{self.method.name}{changes} on {self.source.name}{setting}, seed {self.seed}"
+
+
+# What a worker is dealt: the runs of one fit, or one run that trains nothing.
+FitRuns = tuple[Run, ...]
 
 
 @dataclass(frozen=True)
@@ -86,7 +95,16 @@ def expand_runs(suite: Suite, point: SweepPoint, source: Source, dataset: Datase
     params = point.params.model_dump(mode="json")
     defaults = type(point.params)().model_dump(mode="json")
     changed = {key: value for key, value in params.items() if value != defaults[key]}
-    method, measures = point.entry.method, suite.measures(point.entry)
+    method, kept = point.entry.method, (suite.measures(point.entry), suite.saves(point.entry))
     settings = [None] if suite.edges_only else suite.file.settings(len(dataset.split.test))
     for setting, seed in itertools.product(settings, suite.seeds):
-        yield Run(method, params, changed, source, dataset.fingerprint, setting, seed, measures)
+        yield Run(method, params, changed, source, dataset.fingerprint, setting, seed, *kept)
+
+
+def by_fit(runs: Iterable[Run]) -> list[FitRuns]:
+    """In order of first appearance."""
+    fits: dict[str, FitRuns] = {}
+    for run in runs:
+        key = run.fit_id or run.id
+        fits[key] = (*fits.get(key, ()), run)
+    return list(fits.values())

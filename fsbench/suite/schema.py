@@ -56,6 +56,7 @@ class SuiteFile(BaseModel):
     seeds: Annotated[Sequence[int], PlainValidator(_seeds)] = range(5)
     holdout: Annotated[int, Field(ge=0, le=1_000_000)] = 0
     measure: Several[str] = []
+    save: Annotated[list[str], BeforeValidator(as_list)] = []
     plugins: Annotated[list[str], BeforeValidator(as_list)] = []
     params: Tables = {}
     variants: Tables = {}

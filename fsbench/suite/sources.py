@@ -1,4 +1,4 @@
-"""A suite's datasets alone, for looking at them before its methods exist."""
+"""A suite's datasets or plug-ins alone, which can be read before the rest of it is complete."""
 
 from pathlib import Path
 
@@ -12,12 +12,22 @@ from fsbench.validation import located, respelled, validated
 
 def suite_sources(name_or_path: str | Path) -> dict[str, Source]:
     """Those that it lists, and those that it defines."""
+    path, file = _read(name_or_path)
+    with located(path.name):
+        makers = source_makers(file.data, path)
+        names = resolve_all([*file.datasets, *file.data], makers, "dataset")
+        return {name: makers[name]() for name in names}
+
+
+def suite_plugins(name_or_path: str | Path) -> list[Path]:
+    path, file = _read(name_or_path)
+    return [path.parent / plugin for plugin in file.plugins]
+
+
+def _read(name_or_path: str | Path) -> tuple[Path, SuiteFile]:
     path = locate_suite(name_or_path)
     table = read_toml(path)
     with located(path.name):
         keys = respelled(table, SuiteFile.model_fields, "key")
         stand_ins = {"methods": [""], "datasets": list(keys.get("data", []))}
-        file = validated(SuiteFile, stand_ins | keys)
-        makers = source_makers(file.data, path)
-        names = resolve_all([*file.datasets, *file.data], makers, "dataset")
-        return {name: makers[name]() for name in names}
+        return path, validated(SuiteFile, stand_ins | keys)

@@ -7,6 +7,7 @@ from pathlib import Path
 from fsbench.data.own.sources import source_makers
 from fsbench.data.source import Source
 from fsbench.errors import UserError
+from fsbench.methods.evaluation import has_embeddings
 from fsbench.methods.measures.registry import MEASURES
 from fsbench.methods.registry import available_methods
 from fsbench.names import resolve_all
@@ -16,6 +17,7 @@ from fsbench.suite.schema import SuiteFile
 from fsbench.validation import located, validated
 
 MOST_RUNS = 100_000
+SAVABLE = "predictions", "weights", "embeddings"
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,7 @@ class Suite:
     entries: list[Entry]
     sources: list[Source]
     seeds: Sequence[int]
+    save: list[str]
 
     @property
     def edges_only(self) -> bool:
@@ -35,6 +38,13 @@ class Suite:
     def measures(self, entry: Entry) -> tuple[str, ...]:
         names = sorted(self.file.measure)
         return tuple(name for name in names if MEASURES[name].method == entry.method.name)
+
+    def saves(self, entry: Entry) -> frozenset[str]:
+        """What is asked for, as far as the entry's runs have it."""
+        if self.edges_only:
+            return frozenset()
+        asked = frozenset(self.save)
+        return asked if has_embeddings(entry.method.load()) else asked - {"embeddings"}
 
     def entries_for(self, source: Source) -> list[Entry]:
         return [
@@ -63,8 +73,9 @@ def load_suite(
     methods: Sequence[str] = (),
     seeds: int | None = None,
     assignments: Sequence[str] = (),
+    save: Sequence[str] = (),
 ) -> Suite:
-    """Read and check a suite. `datasets`, `methods` and `seeds` replace the file's."""
+    """Read a suite. `datasets`, `methods` and `seeds` replace the file's; `save` adds."""
     path = locate_suite(name_or_path)
     table = read_toml(path)
     with located(path.name):
@@ -75,12 +86,14 @@ def load_suite(
         file.datasets = resolve_all(file.datasets, sources, "dataset")
         file.methods = resolve_all(file.methods, entries, "method")
         file.measure = resolve_all(file.measure, MEASURES, "measure")
+        file.save = resolve_all(file.save, SAVABLE, "thing to save")
     suite = Suite(
         path.stem,
         file,
         [entries[name] for name in resolve_all(methods or file.methods, entries, "method")],
         [sources[name]() for name in resolve_all(datasets or file.datasets, sources, "dataset")],
         file.seeds if seeds is None else range(seeds),
+        [*file.save, *resolve_all(save, SAVABLE, "thing to save")],
     )
     with located(path.name):
         _check(suite)

@@ -45,7 +45,7 @@ def problems(draw):
 
 
 def training_of(problem, train_query=None):
-    return problem.training(None, train_query, CPU)
+    return problem.training(lambda episodes: None, train_query, CPU)
 
 
 def classes_in(problem, labelled):

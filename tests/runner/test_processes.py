@@ -127,11 +127,11 @@ def test_a_replaced_worker_keeps_its_device_and_threads(cli):
     [run] = make_plan(load_suite(puppets("unlucky"))).runs.values()
     worker = Worker("cpu:0", 2)
     try:
-        [row] = worker.execute(run)["runs"]
+        [row] = worker.execute((run,)).runs
     finally:
         worker.close()
     assert len(set(starts("unlucky"))) == 2
-    assert (row["status"], row["device"], row["threads"]) == ("done", "cpu:0", 2)
+    assert (row.status, row.device, row.threads) == ("done", "cpu:0", 2)
 
 
 @pytest.mark.parametrize("read_only", [True, False])

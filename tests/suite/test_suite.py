@@ -20,7 +20,7 @@ def ids(path, **options):
 
 def changed(path, **options):
     plan = make_plan(load_suite(path, **options))
-    runs = [(link["label"], plan.runs[link["run_id"]]) for link in plan.invocation["suite_runs"]]
+    runs = [(link.label, plan.runs[link.run_id]) for link in plan.invocation.suite_runs]
     return {(label, run.source.name): run.changed_params for label, run in runs}
 
 
@@ -37,7 +37,7 @@ def test_shipped_suites_are_feasible_on_the_generated_datasets(name):
 def test_a_leaderboard_has_every_method_of_its_task(task):
     plan = make_plan(load_suite(f"{task}-leaderboard", datasets=[f"synthetic-{task}s"], seeds=1))
     expected = {name for name, method in built_in_methods().items() if method.task == task}
-    assert {link["label"] for link in plan.invocation["suite_runs"]} >= expected
+    assert {link.label for link in plan.invocation.suite_runs} >= expected
 
 
 def test_every_axis_is_expanded_and_methods_meet_their_own_task():

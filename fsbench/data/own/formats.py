@@ -24,6 +24,7 @@ class Contents(NamedTuple):
     inputs: Graph | GraphSet
     labels: np.ndarray  # text, where "" is no label, or numbers, where -1 is
     split: dict[str, Any] | None = None  # if the files come with one
+    ids: np.ndarray | None = None  # if the files name the examples
 
 
 class DataFormat(BaseModel):
@@ -68,7 +69,8 @@ class Csv(DataFormat):
         nodes = path / self.nodes if self.nodes else _only(path, "nodes", r"^nodes\.", "node|label")
         patterns = r"^edges\.", "edge", r"\.(csv|tsv|txt)$"
         edges = path / self.edges if self.edges else _only(path, "edges", *patterns, but=nodes)
-        return Contents(*read_csv_graph(nodes, edges, self.encoding, self.ignore))
+        graph, labels, ids = read_csv_graph(nodes, edges, self.encoding, self.ignore)
+        return Contents(graph, labels, ids=ids)
 
 
 class Npz(DataFormat):
@@ -85,7 +87,7 @@ class Gpn(DataFormat):
         endings = "_network", "_train.mat", "_test.mat"
         dataset = read_gpn(*(_only(path, "path", f"{start}{ending}$") for ending in endings))
         split = {"train": list(dataset.split.train), "test": list(dataset.split.test)}
-        return Contents(dataset.inputs, dataset.labels, split)
+        return Contents(dataset.inputs, dataset.labels, split, dataset.own_ids)
 
 
 class GinText(DataFormat):
@@ -107,7 +109,8 @@ class Tu(DataFormat):
         return "graph"
 
     def read(self, folder: Path) -> Contents:
-        return Contents(*read_tu(self.location(folder)))
+        graphs, labels = read_tu(self.location(folder))
+        return Contents(graphs, labels, ids=np.arange(len(graphs)) + 1)  # the files count from 1
 
 
 class Pyg(DataFormat):

@@ -50,7 +50,7 @@ def _source(name: str, keys: DataFormat, suite: Path) -> Source:
 
 def _build(name: str, keys: DataFormat, suite: Path) -> Dataset:
     with located(f"{suite.name}: [data.{name}]"):
-        inputs, labels, own_split = keys.read(suite.parent)
+        inputs, labels, own_split, ids = keys.read(suite.parent)
         labels, names = number_classes(labels)
         split = make_split(own_split if keys.split is None else keys.split, names)
     if isinstance(inputs, Graph):
@@ -61,4 +61,4 @@ def _build(name: str, keys: DataFormat, suite: Path) -> Dataset:
         for label in names
         if (twin := spellings.setdefault(label.casefold(), label)) != label
     ]
-    return Dataset(replace(inputs, notes=(*inputs.notes, *notes)), labels, split, names)
+    return Dataset(replace(inputs, notes=(*inputs.notes, *notes)), labels, split, names, ids)

@@ -22,8 +22,8 @@ EDGE_HEADINGS = {
 
 def read_csv_graph(
     nodes_path: Path, edges_path: Path, encoding: str, ignore: Sequence[str]
-) -> tuple[Graph, np.ndarray]:
-    """The graph and its labels as text, in order of id, so that the order of rows plays no part."""
+) -> tuple[Graph, np.ndarray, np.ndarray]:
+    """The graph, labels and ids, sorted by id so that the order of rows plays no part."""
     with reading(nodes_path, "a table of nodes"):
         nodes = _named_nodes(read_table(nodes_path, NODE_HEADINGS, encoding))
         ids = nodes.text("id")
@@ -48,7 +48,7 @@ def read_csv_graph(
     if unused := [str(c + 1 if isinstance(c, int) else c) for c in edges.cells if c not in ends]:
         note = f"Columns of {edges_path.name} that are not used: {', '.join(unused)}."
         graph = replace(graph, notes=(*graph.notes, note))
-    return graph, nodes.text("label").to_numpy()[order]
+    return graph, nodes.text("label").to_numpy()[order], index.to_numpy()
 
 
 def _named_nodes(table: Sheet) -> Sheet:

@@ -26,7 +26,7 @@ def read_gpn(network: Path, train: Path, test: Path, *, holdout: int = 0) -> Dat
         if len(shared := np.intersect1d(parts[0].labels, parts[1].labels)):
             raise ValueError(f"class {shared[0]} is in both")
         split = Split.of(np.unique(parts[0].labels), (), np.unique(parts[1].labels), holdout)
-        return Dataset(*assemble(pairs, parts), split)
+        return assemble(pairs, parts, split)
 
 
 def read_network(path: Path) -> np.ndarray:
@@ -52,8 +52,8 @@ def read_nodes(path: Path) -> NodeFile:
         return nodes
 
 
-def assemble(pairs: np.ndarray, parts: Sequence[NodeFile]) -> tuple[Graph, np.ndarray]:
-    """The graph and its labels, in order of node id. A node that only has edges is unlabelled."""
+def assemble(pairs: np.ndarray, parts: Sequence[NodeFile], split: Split) -> Dataset:
+    """The nodes are in order of id. A node that only has edges is unlabelled."""
     described = np.concatenate([part.ids for part in parts])
     ids = np.union1d(described, pairs)
     rows = np.searchsorted(ids, described)
@@ -66,4 +66,4 @@ def assemble(pairs: np.ndarray, parts: Sequence[NodeFile]) -> tuple[Graph, np.nd
         (stacked.data, (rows[stacked.row], stacked.col)), (len(ids), stacked.shape[1])
     )
     sources, targets = np.searchsorted(ids, pairs.T)
-    return Graph.from_edges(sources, targets, features), labels
+    return Dataset(Graph.from_edges(sources, targets, features), labels, split, own_ids=ids)

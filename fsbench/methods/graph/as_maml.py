@@ -68,12 +68,15 @@ class Network(nn.Module):
 
     def forward(self, batch: GraphBatch, h: Tensor) -> tuple[Tensor, NodeStates]:
         """The logits, [episodes, graphs, way], and the nodes that remain."""
+        embeddings, remaining = self.embed(batch, h)
+        return self.classifier(embeddings), remaining
+
+    def embed(self, batch: GraphBatch, h: Tensor) -> tuple[Tensor, NodeStates]:
         readouts = []
         for block in self.blocks:
             batch, h = block(batch, h)
             readouts.append(torch.cat([batch.maxima(h), batch.means(h)], dim=2))
-        embeddings = F.leaky_relu(torch.stack(readouts), SLOPE).sum(0)
-        return self.classifier(embeddings), NodeStates(batch, h)
+        return F.leaky_relu(torch.stack(readouts), SLOPE).sum(0), NodeStates(batch, h)
 
 
 class Controller(nn.Module):
@@ -105,6 +108,7 @@ class ASMAML(GraphMethod):
     citation = (
         "Ma et al., Adaptive-Step Graph Meta-Learner for Few-Shot Graph Classification, CIKM 2020"
     )
+    way_limited = True
 
     class Params(EpisodicParameters):
         features: Features = "degree"
@@ -141,25 +145,34 @@ class ASMAML(GraphMethod):
             batch, steps = training.episodes(self.params.episodes_per_step), self.step_count(1)
             chunks = (part.split(self.episodes_at_once) for part in (batch.episodes, batch.answers))
             for episodes, answers in zip(*chunks, strict=True):
-                self.add_gradients(episodes, answers, steps)
+                training.log("loss", self.add_gradients(episodes, answers, steps))
             nn.utils.clip_grad_norm_(self.parameters(), LARGEST_GRADIENT)
             optimizer.step()
 
         keep_best(self, step, training, self.params)
 
-    def add_gradients(self, episodes: Episodes, answers: Tensor, steps: int) -> None:
-        """Of the query loss after `steps` and of the controller's loss, summed over episodes."""
+    def add_gradients(self, episodes: Episodes, answers: Tensor, steps: int) -> Tensor:
+        """Of the query loss after `steps` and of the controller's loss, summed over episodes.
+
+        Returns the mean query loss.
+        """
         descent, query = self.descent(episodes), self.nodes(episodes.query)
         signals = torch.stack([descent.step() for _ in range(steps)])
         with torch.no_grad():
             logits = [self.run(weights, query)[0] for weights in descent.path[FEWEST_STEPS:-1]]
         logits.append(self.run(descent.path[-1], query)[0])
-        descent.backward(len(episodes) * cross_entropy(logits[-1], answers))
+        loss = cross_entropy(logits[-1], answers)
+        descent.backward(len(episodes) * loss)
 
         accuracies = (torch.stack(logits).argmax(3) == answers).float().mean(2)
         stop = self.controller(signals)[FEWEST_STEPS - 1 :]
         controller_loss(stop, accuracies).backward()
         self.stop_probability = stop[-1, -1].detach().sigmoid()
+        return loss
+
+    def embed_examples(self, ids: Tensor) -> Tensor:
+        """Before an episode adapts the network."""
+        return self.network.embed(*self.nodes(ids[None]))[0][0]
 
     def predict(self, episodes: Episodes) -> Tensor:
         scores = []

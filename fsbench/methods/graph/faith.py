@@ -145,6 +145,10 @@ class FAITH(GraphMethod):
         logits = self.sampler(z_s[: way * shot].unflatten(0, (way, shot)).mean(1))
         return loss + self.params.alpha * cross_entropy(logits, current.classes[0])
 
+    def embed_examples(self, ids: Tensor) -> Tensor:
+        """The GIN's, before any message between tasks."""
+        return self.encoder(ids)
+
     def predict(self, episodes: Episodes) -> Tensor:
         z = self.encoder(torch.arange(self.graph_count, device=self.device))
         new_classes = self.source.class_count + torch.arange(episodes.support.shape[1])
@@ -172,14 +176,18 @@ class FAITH(GraphMethod):
         `z_s` embeds `samples(current, related)`, and `classes` has one entry per prototype.
         """
         (_, way, shot), queries = current.support.shape, current.query.shape[1]
-        supports = len(classes) * shot
-        known = F.pad(classes.repeat_interleave(shot), (0, len(z_s) - supports), value=NO_CLASS)
+        # Outside training, the current task may have another way and shot than the related ones.
+        _, related_way, related_shot = related.support.shape
+        own, others = classes[:way], classes[way:]
+        known = torch.cat([own.repeat_interleave(shot), others.repeat_interleave(related_shot)])
+        supports = len(known)
+        known = F.pad(known, (0, len(z_s) - supports), value=NO_CLASS)
         h_s, g_s = self.levels.samples(z_s, known, self.encoder.forms[samples(current, related)])
-        z_p = pool(h_s[:supports], g_s[:supports], shot)  # [prototypes, WIDTH]
+        parts = (slice(way * shot), shot), (slice(way * shot, supports), related_shot)
+        z_p = torch.cat([pool(h_s[rows], g_s[rows], size) for rows, size in parts])
 
         h_p, g_p = self.levels.prototypes(z_p, classes)
-        # In validation the current task may have fewer classes than the others.
-        z_related = pool(h_p[way:], g_p[way:], related.support.shape[1])
+        z_related = pool(h_p[way:], g_p[way:], related_way)
         h_t = self.levels.tasks(torch.cat([pool(h_p[:way], g_p[:way], way), z_related]))
 
         s = h_s[supports : supports + scored * queries].unflatten(0, (scored, queries))

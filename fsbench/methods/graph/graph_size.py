@@ -28,5 +28,8 @@ class GraphSize(GraphMethod):
         sizes = np.log(np.stack([graphs.node_counts, 1 + 2 * graphs.edge_counts], axis=1))
         self.embeddings = torch.as_tensor(standardised(sizes, training.pool), device=self.device)
 
+    def embed_examples(self, ids: Tensor) -> Tensor:
+        return self.embeddings[ids]
+
     def predict(self, episodes: Episodes) -> Tensor:
         return prototype_scores(self.embeddings[episodes.support], self.embeddings[episodes.query])

@@ -36,6 +36,9 @@ class GraphStats(GraphMethod):
         variances, axes = np.linalg.eigh(within)
         self.embeddings = torch.as_tensor(x @ axes / np.sqrt(variances + RIDGE), device=self.device)
 
+    def embed_examples(self, ids: Tensor) -> Tensor:
+        return self.embeddings[ids]
+
     def predict(self, episodes: Episodes) -> Tensor:
         return prototype_scores(self.embeddings[episodes.support], self.embeddings[episodes.query])
 

@@ -1,6 +1,7 @@
 """The graphlet kernel."""
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from fsbench.data.cache import cached
@@ -8,6 +9,7 @@ from fsbench.data.graphs import GraphSet
 from fsbench.methods.base import GraphMethod
 from fsbench.nn.graphs.structure import graph_sums, triangle_counts
 from fsbench.nn.heads.kernels import CosineKernel, KernelClassifier
+from fsbench.nn.ops.sparse import on_host
 from fsbench.parameters import Parameters
 from fsbench.protocol.episodes import Episodes
 from fsbench.protocol.training import Training
@@ -36,6 +38,9 @@ class Graphlet(GraphMethod):
         (counts,) = cached(graphs, "graphlets", lambda: [graphlet_counts(graphs)])
         # Graphs too small for any graphlet resemble each other, and nothing else.
         self.kernel = CosineKernel(np.column_stack([counts, graphs.node_counts < 3]))
+
+    def embed_examples(self, ids: Tensor) -> Tensor:
+        return torch.from_numpy(self.kernel.rows[on_host(ids)].toarray())
 
     def predict(self, episodes: Episodes) -> Tensor:
         return self.kernel.scores(episodes, self.params.classifier)

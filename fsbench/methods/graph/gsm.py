@@ -30,6 +30,7 @@ from fsbench.protocol.training import Training
 DROPOUT = 0.5
 HEAD_WIDTH = 64
 SLOW_STEPS, SLOWDOWN = 10, 100  # pre-training's last steps, and what divides their rate
+STEPS_PER_POINT = 50  # of its curve
 EPISODES_AT_ONCE = 25  # each has 3 MB of weights, gradients and moments
 
 
@@ -99,8 +100,12 @@ class GSM(GraphMethod):
             if step == self.params.steps - SLOW_STEPS:
                 optimizer.param_groups[0]["lr"] /= SLOWDOWN
             optimizer.zero_grad()
-            self.loss(training, draw).backward()
+            loss = self.loss(training, draw)
+            loss.backward()
             optimizer.step()
+            training.log("loss", loss)
+            if (step + 1) % STEPS_PER_POINT == 0:
+                training.record(step + 1)
 
     def loss(self, training: Training, draw: Draw | None = None) -> Tensor:
         """The cross-entropies of a batch's classes and super-classes."""
@@ -110,6 +115,9 @@ class GSM(GraphMethod):
         x, last, s = self.embed(ids)
         logits = self.classifier(x, self.neighbourhoods(last, groups), draw)
         return cross_entropy(logits, labels) + cross_entropy(s, groups)
+
+    def embed_examples(self, ids: Tensor) -> Tensor:
+        return self.embed(ids)[0]
 
     def predict(self, episodes: Episodes) -> Tensor:
         x, last, s = self.embed(torch.arange(self.graph_count, device=self.device))

@@ -37,6 +37,9 @@ class PN(GraphMethod):
     def loss(self, training: Training) -> Tensor:
         return query_loss(self.predict, training.episodes())
 
+    def embed_examples(self, ids: Tensor) -> Tensor:
+        return self.encoder(ids)
+
     def predict(self, episodes: Episodes) -> Tensor:
         squared = -prototype_scores(*episodes.separate(self.encoder(episodes.examples)))
         # Equal graphs are common, and the root has no gradient at 0.

@@ -118,10 +118,17 @@ class PNTAE(GraphMethod):
         o = batch.modulate(self.output(joined), gamma[:, -1], beta[:, -1])
         return batch.means(o) if self.params.pool == "mean" else batch.sums(o)
 
+    def unconditioned(self, ids: Tensor) -> Tensor:
+        ones = self.alpha.new_ones(len(ids), self.params.layers + 1, self.params.width)
+        return self.encode(ids, ones, 0 * ones)
+
+    def embed_examples(self, ids: Tensor) -> Tensor:
+        """Before a task scales and shifts the layers."""
+        return self.unconditioned(ids[None])[0]
+
     def embed(self, episodes: Episodes) -> tuple[Tensor, Tensor]:
         """The supports' and queries' embeddings, conditioned on their task."""
-        ones = self.alpha.new_ones(len(episodes), self.params.layers + 1, self.params.width)
-        e = self.encode(episodes.support, ones, 0 * ones).mean(1)
+        e = self.unconditioned(episodes.support).mean(1)
         return episodes.separate(self.encode(episodes.examples, 1 + self.gamma(e), self.beta(e)))
 
     def scores(self, support: Tensor, z: Tensor) -> Tensor:

@@ -60,7 +60,9 @@ class Relation(GraphMethod):
 
         def step() -> None:
             optimizer.zero_grad()
-            self.loss(training).backward()
+            loss = self.loss(training)
+            loss.backward()
+            training.log("loss", loss)
             for part in self.encoder, self.relation:
                 nn.utils.clip_grad_norm_(part.parameters(), LARGEST_GRADIENT)
             optimizer.step()
@@ -72,8 +74,10 @@ class Relation(GraphMethod):
         r = self.predict(batch.episodes).sigmoid()
         return F.mse_loss(r, F.one_hot(batch.answers, training.way).to(r))
 
+    def embed_examples(self, ids: Tensor) -> Tensor:
+        return F.layer_norm(self.encoder(ids), [EMBEDDING_WIDTH])
+
     def predict(self, episodes: Episodes) -> Tensor:
         """The relations before their sigmoid, whose rounding would tie them."""
-        z = F.layer_norm(self.encoder(episodes.examples), [EMBEDDING_WIDTH])
-        support, query = episodes.separate(z)
+        support, query = episodes.separate(self.embed_examples(episodes.examples))
         return self.relation(support.mean(2), query)

@@ -85,15 +85,17 @@ class COSMIC(NodeMethod):
         labels = torch.repeat_interleave(torch.tensor(class_sizes, device=self.device))
         return contrastive_loss(torch.cat([z, s]), labels.repeat(2), TEMPERATURE)
 
-    def predict(self, episodes: Episodes) -> Tensor:
-        nodes, places = episodes.examples.unique(return_inverse=True)
+    def embed_examples(self, ids: Tensor) -> Tensor:
+        nodes, places = ids.unique(return_inverse=True)
         members = self.members[on_host(nodes)]
         # Only the centres' rows are wanted, and all copies of a node can share one product with W.
         centres = self.propagation(members)[:: self.params.subgraph_size]
         centres = centres @ selection(members.ravel(), len(self.graph))
         sources, (block,) = receptive_field(centres, 1, np.arange(len(nodes)))
-        z = self.embed(self.graph.features[sources], block)
-        return probe_scores(*episodes.separate(z[places]))
+        return self.embed(self.graph.features[sources], block)[places]
+
+    def predict(self, episodes: Episodes) -> Tensor:
+        return probe_scores(*episodes.separate(self.embed_examples(episodes.examples)))
 
 
 def subgraph_members(graph: Graph, size: int) -> np.ndarray:

@@ -2,6 +2,7 @@ from typing import Annotated
 
 import torch
 from pydantic import Field
+from scipy import sparse
 from torch import Tensor, nn
 
 from fsbench.data.graphs import Graph
@@ -57,6 +58,14 @@ class GMeta(NodeMethod):
     def loss(self, training: Training) -> Tensor:
         return query_loss(self.predict, training.episodes(self.params.episodes_per_step))
 
+    def embed_examples(self, nodes: Tensor) -> Tensor:
+        """The last convolution's output, before an episode adapts it."""
+        x, blocks = self.propagated(nodes)
+        h = self.convolutions[0](SparseMatrix(x, self.device)).relu()
+        if self.params.radius == 1:
+            return h
+        return self.convolutions[1](h, SparseMatrix(blocks[1], self.device)).relu()
+
     def predict(self, episodes: Episodes) -> Tensor:
         # With two convolutions, the first has a different number of rows in each episode.
         size = 25 if self.params.radius == 1 else 1
@@ -76,14 +85,18 @@ class GMeta(NodeMethod):
         support = embed(older.support, to_supports, *older.weights).unflatten(1, (way, shot))
         return prototype_scores(support, embed(newer.query, to_queries, *newer.weights))
 
+    def propagated(self, nodes: Tensor) -> tuple[sparse.csr_array, list[sparse.csr_array]]:
+        """The first convolution's inputs, and each convolution's block, in the nodes' subgraphs."""
+        radius, centres = self.params.radius, on_host(nodes)
+        local = Subgraphs.around(centres, self.adjacency, radius, MOST_NODES, self.sampling_seed)
+        copies, blocks = receptive_field(scaled_by_degrees(local.edges), radius, local.centres)
+        # Propagating before the first linear map gives the same result, and makes it a plain layer.
+        return blocks[0] @ self.features[local.nodes[copies]], blocks
+
     def learners(self, episodes: Episodes) -> tuple[Learners, Propagation, Propagation]:
         """The network before it adapts, and its second propagation for supports and for queries."""
         radius, supports = self.params.radius, episodes.support[0].numel()
-        nodes = on_host(episodes.examples)
-        local = Subgraphs.around(nodes, self.adjacency, radius, MOST_NODES, self.sampling_seed)
-        copies, blocks = receptive_field(scaled_by_degrees(local.edges), radius, local.centres)
-        # Propagating before the first linear map gives the same result, and makes it a plain layer.
-        x = blocks[0] @ self.features[local.nodes[copies]]
+        x, blocks = self.propagated(episodes.examples)
         layers = [*self.convolutions, self.projection]
         if radius == 1:
             return Learners.of(layers, x, len(episodes), supports), None, None

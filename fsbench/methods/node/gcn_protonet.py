@@ -41,5 +41,8 @@ class GCNProtoNet(NodeMethod):
     def loss(self, training: Training) -> Tensor:
         return query_loss(self.predict, training.episodes())
 
+    def embed_examples(self, nodes: Tensor) -> Tensor:
+        return self.encoder(nodes).relu()
+
     def predict(self, episodes: Episodes) -> Tensor:
-        return prototype_scores(*episodes.separate(self.encoder(episodes.examples).relu()))
+        return prototype_scores(*episodes.separate(self.embed_examples(episodes.examples)))

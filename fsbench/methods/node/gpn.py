@@ -52,6 +52,9 @@ class GPN(NodeMethod):
     def loss(self, training: Training) -> Tensor:
         return query_loss(self.predict, training.episodes())
 
+    def embed_examples(self, nodes: Tensor) -> Tensor:
+        return self.encoder(nodes)
+
     def predict(self, episodes: Episodes) -> Tensor:
         support, query = episodes.separate(self.encoder(episodes.examples))
         s = self.score(self.scorer(episodes.support).relu()).squeeze(-1)  # [episodes, way, shot]

@@ -25,6 +25,7 @@ class MAML(NodeMethod):
     citation = (
         "Finn et al., Model-Agnostic Meta-Learning for Fast Adaptation of Deep Networks, ICML 2017"
     )
+    way_limited = True
 
     class Params(AdaptationParameters):
         steps: Count = 2000

@@ -8,7 +8,7 @@ from fsbench.nn.graphs.propagation import symmetric
 from fsbench.nn.heads.losses import query_loss
 from fsbench.nn.meta.adaptation import AdaptationParameters, Learners
 from fsbench.nn.meta.training import train
-from fsbench.nn.ops.sparse import on_host, unit_rows
+from fsbench.nn.ops.sparse import SparseMatrix, on_host, unit_rows
 from fsbench.parameters import Count, Size, Weight
 from fsbench.protocol.episodes import Episodes
 from fsbench.protocol.training import Training
@@ -29,6 +29,7 @@ class MetaGNN(NodeMethod):
     citation = (
         "Zhou et al., Meta-GNN: On Few-shot Node Classification in Graph Meta-learning, CIKM 2019"
     )
+    way_limited = True
 
     class Params(AdaptationParameters):
         steps: Count = 2000
@@ -50,6 +51,10 @@ class MetaGNN(NodeMethod):
 
     def loss(self, training: Training) -> Tensor:
         return query_loss(self.solve, training.episodes(self.params.episodes_per_step))
+
+    def embed_examples(self, nodes: Tensor) -> Tensor:
+        """s W₁ + b₁, before an episode adapts them."""
+        return self.hidden(SparseMatrix(self.smoothed[on_host(nodes)], self.device))
 
     def predict(self, episodes: Episodes) -> Tensor:
         # Rows of S are much denser than the features, so only some are gathered at a time.

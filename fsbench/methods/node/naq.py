@@ -69,8 +69,11 @@ class NaQ(NodeMethod):
         scores = -squared_distances(z[training.way :], z[: training.way])  # [queries, way]
         return cross_entropy(scores, torch.as_tensor(answers, device=self.device))
 
+    def embed_examples(self, nodes: Tensor) -> Tensor:
+        return self.encoder(nodes).relu()
+
     def predict(self, episodes: Episodes) -> Tensor:
-        return probe_scores(*episodes.separate(self.encoder(episodes.examples).relu()), PROBE_C)
+        return probe_scores(*episodes.separate(self.embed_examples(episodes.examples)), PROBE_C)
 
 
 def most_similar(graph: Graph, similarity: Similarity, count: int) -> np.ndarray:

@@ -33,6 +33,13 @@ class Propagate(NodeMethod):
         self.propagation = symmetric(graph.adjacency)
         self.features = unit_rows(tf_idf(graph.features), norm=2)
 
+    def smoothed(self, nodes: np.ndarray) -> sparse.csr_array:
+        rows = power_rows(self.propagation, self.params.hops, nodes)
+        return unit_rows(rows @ self.features, norm=2)
+
+    def embed_examples(self, nodes: Tensor) -> Tensor:
+        return torch.from_numpy(self.smoothed(on_host(nodes)).toarray())
+
     def predict(self, episodes: Episodes) -> Tensor:
         # Propagated rows are much denser than the features, so only some are held at a time.
         return torch.cat([self.cosines(chunk) for chunk in episodes.split(50)])
@@ -40,7 +47,7 @@ class Propagate(NodeMethod):
     def cosines(self, episodes: Episodes) -> Tensor:
         count, way, shot = episodes.support.shape
         nodes, places = np.unique(on_host(episodes.examples), return_inverse=True)
-        z = unit_rows(power_rows(self.propagation, self.params.hops, nodes) @ self.features, norm=2)
+        z = self.smoothed(nodes)
         # z·p_c, [episodes, examples, way], where p_c is the mean support vector of class c
         products = gram(z[places], count, way * shot, self.device).unflatten(2, (way, shot)).mean(3)
         support, query = episodes.separate(products)

@@ -38,8 +38,9 @@ class ProtoNet(NodeMethod):
     def loss(self, training: Training) -> Tensor:
         return query_loss(self.predict, training.episodes())
 
-    def predict(self, episodes: Episodes) -> Tensor:
-        nodes = episodes.examples
+    def embed_examples(self, nodes: Tensor) -> Tensor:
         x = SparseMatrix(self.features[on_host(nodes)], self.device)
-        z = self.encoder(x).unflatten(0, nodes.shape)  # [episodes, examples, width]
-        return prototype_scores(*episodes.separate(z))
+        return self.encoder(x).unflatten(0, nodes.shape)
+
+    def predict(self, episodes: Episodes) -> Tensor:
+        return prototype_scores(*episodes.separate(self.embed_examples(episodes.examples)))

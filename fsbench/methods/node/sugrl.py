@@ -71,11 +71,14 @@ class SUGRL(NodeMethod):
         # The first term averages over nodes and the second sums, as in the released code.
         return MARGIN_WEIGHT * too_near.mean(1).sum() + too_far.sum(1).mean()
 
-    def predict(self, episodes: Episodes) -> Tensor:
-        nodes, places = episodes.examples.unique(return_inverse=True)
+    def embed_examples(self, ids: Tensor) -> Tensor:
+        nodes, places = ids.unique(return_inverse=True)
         sources, (block,) = receptive_field(self.propagation.matrix, 1, on_host(nodes))
         p = SparseMatrix(block, self.device) @ self.mlp(self.features[sources])
-        return probe_scores(*episodes.separate(F.normalize(p)[places]))
+        return F.normalize(p)[places]
+
+    def predict(self, episodes: Episodes) -> Tensor:
+        return probe_scores(*episodes.separate(self.embed_examples(episodes.examples)))
 
 
 def rotating_mean(looped: sparse.csr_array, turn: int) -> sparse.csr_array:

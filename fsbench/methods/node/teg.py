@@ -73,7 +73,13 @@ class TEG(NodeMethod):
         x = self.graph_embedder(episodes.examples)
         task_loss = cross_entropy(self.solve(self.normalize(x, episodes), episodes), batch.answers)
         graph_loss = cross_entropy(prototype_scores(*episodes.separate(x)), batch.answers)
+        training.log("task_loss", task_loss)
+        training.log("graph_loss", graph_loss)
         return gamma * task_loss + (1 - gamma) * graph_loss
+
+    def embed_examples(self, nodes: Tensor) -> Tensor:
+        """Before an episode centres or moves them."""
+        return self.norm(self.graph_embedder(nodes))
 
     def predict(self, episodes: Episodes) -> Tensor:
         x = self.graph_embedder(episodes.examples)  # [episodes, examples, width]

@@ -79,6 +79,8 @@ class TENT(NodeMethod):
             for theta, (gamma, beta) in zip(weights, changes, strict=True)
         ]
 
+    def embed_examples(self, nodes: Tensor) -> Tensor:
+        return F.normalize(self.encoder(self.features, self.propagation))[nodes]
+
     def predict(self, episodes: Episodes) -> Tensor:
-        z = F.normalize(self.encoder(self.features, self.propagation))
-        return probe_scores(z[episodes.support], z[episodes.query])
+        return probe_scores(*episodes.separate(self.embed_examples(episodes.examples)))

@@ -37,7 +37,9 @@ def train(
 
     def step() -> None:
         optimizer.zero_grad()
-        loss(training).backward()
+        value = loss(training)
+        value.backward()
+        training.log("loss", value)
         if largest_gradient is not None:
             nn.utils.clip_grad_norm_(model.parameters(), largest_gradient)
         optimizer.step()
@@ -54,16 +56,21 @@ def keep_best(
     """
     model.train()
     best_accuracy, best_weights, since_gain = -1.0, None, 0
+    earlier = training.recorded_step  # a method may train in several stages
     for done in range(params.steps + 1):
         if done:
             step()
-        if training.can_validate and (done % params.validate_every == 0 or done == params.steps):
-            accuracy = training.validate()
-            since_gain = 0 if accuracy > best_accuracy else since_gain + 1
-            if accuracy >= best_accuracy:
-                best_accuracy, best_weights = accuracy, copy.deepcopy(model.state_dict())
-                training.kept_step = done
-            if 0 < params.patience <= since_gain:
-                break
+        if done % params.validate_every and done != params.steps:
+            continue
+        if not training.can_validate:
+            training.record(earlier + done)
+            continue
+        accuracy = training.validate(earlier + done)
+        since_gain = 0 if accuracy > best_accuracy else since_gain + 1
+        if accuracy >= best_accuracy:
+            best_accuracy, best_weights = accuracy, copy.deepcopy(model.state_dict())
+            training.kept_step = earlier + done
+        if 0 < params.patience <= since_gain:
+            break
     if best_weights is not None:
         model.load_state_dict(best_weights)

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from fsbench.errors import UserError
 from fsbench.names import resolve
 from fsbench.report.figures.accuracy import diversity_figure, sweep_figure
+from fsbench.report.figures.curves import curves_figure, latest_with_curves
 from fsbench.report.figures.drawing import encode, styled
 from fsbench.report.figures.equivariance import equivariance_figure
 from fsbench.report.results import Spread
@@ -19,8 +20,12 @@ from fsbench.report.tables.catalogue import NoResults, resolve_suite
 
 class Plot(NamedTuple):
     title: str
-    suite: str
+    suite: str | None  # none, if it serves any suite
     draw: Callable[[DuckDBPyConnection, str, Spread], Figure | None]
+
+    @property
+    def command(self) -> str:
+        return f"fsbench run {self.suite or 'SUITE'}"
 
 
 FIGURES = {
@@ -41,6 +46,7 @@ FIGURES = {
         "faith-queries",
         partial(sweep_figure, parameter="train_query", axis="Training queries per class"),
     ),
+    "curves": Plot("Loss and validation accuracy against steps", None, curves_figure),
 }
 
 
@@ -54,10 +60,11 @@ def figure_file(
     if format not in ("png", "svg", "pdf"):
         raise UserError(f"A figure's file ends in .png, .svg or .pdf, and {out} does not.")
     plot = FIGURES[name]
+    suite = suite or plot.suite or latest_with_curves(connection)
     with styled():
-        figure = plot.draw(connection, resolve_suite(connection, suite or plot.suite), spread)
-        if figure is None:
-            raise NoResults(
-                f"Figure '{name}' has no results yet. To fill it: fsbench run {plot.suite}"
-            )
-        return encode(figure, format), out
+        if suite and (figure := plot.draw(connection, resolve_suite(connection, suite), spread)):
+            return encode(figure, format), out
+    message = f"Figure '{name}' has no results yet. To fill it: {plot.command}"
+    if name == "curves":
+        message += ". Stored runs without curves, as the reference's are, need --rerun."
+    raise NoResults(message)

@@ -72,6 +72,19 @@ class Canvas:
             capsize=2,
         )
 
+    def trace(self, panel: Axes, name: str, x: Sequence[float], y: np.ndarray) -> str:
+        """One of a series' many thin lines. Returns its colour."""
+        index = [*self._series, name].index(name)
+        [self._series[name]] = panel.plot(
+            x,
+            y,
+            color=(colour := COLOURS[index % len(COLOURS)]),
+            marker=MARKERS[index % len(MARKERS)],
+            markersize=2,
+            linewidth=0.8,
+        )
+        return colour
+
     def finish(self, caption: str) -> Figure:
         figure, width = self.figure, self.figure.get_figwidth()
         if self._series:

@@ -50,7 +50,7 @@ def _records(connection: DuckDBPyConnection) -> dict[str, dict[str, Any]]:
     for name, source in CATALOGUE.items():
         if name not in records and source.files and source.on_disk:
             try:
-                records[name] = dataset_row(source, source.load())
+                records[name] = dict(dataset_row(source, source.load()))
             except DataError as error:
                 log.warning(error)
     return {name: records[name] for name in [*CATALOGUE, *records] if name in records}

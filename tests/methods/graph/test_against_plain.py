@@ -5,6 +5,7 @@ import torch
 from torch.testing import assert_close
 
 from fsbench.methods.base import CPU
+from fsbench.methods.fitting import fitted
 from fsbench.methods.graph import gsm
 from fsbench.methods.registry import built_in_methods
 from fsbench.nn.ops import products
@@ -25,7 +26,7 @@ def sides(request, monkeypatch):
     monkeypatch.setattr(gsm, "DROPOUT", 0.0)
     monkeypatch.setattr(products, "FEWEST_MULTIPLICATIONS", 0)
     method = built_in_methods()[request.param]
-    fast = method.fitted(method.Params(**PARAMS[method.name]), PROBLEM).double()
+    fast = fitted(method, method.Params(**PARAMS[method.name]), PROBLEM).double()
     torch.set_default_dtype(torch.float64)  # for the heads that GSM makes in each episode
     yield fast, PLAIN[method.name](fast, PROBLEM.dataset.inputs)
     torch.set_default_dtype(torch.float32)

@@ -6,6 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch.testing import assert_close
 
+from fsbench.methods.fitting import fitted
 from fsbench.methods.graph import as_maml
 from fsbench.methods.graph.as_maml import ASMAML, controller_loss, node_information, node_inputs
 from fsbench.nn.encoders.pooling import GraphBatch
@@ -18,7 +19,7 @@ LR = 0.1
 
 @pytest.fixture
 def model():
-    model = ASMAML.fitted(ASMAML.Params(steps=0, inner_lr=LR), PROBLEM).double()
+    model = fitted(ASMAML, ASMAML.Params(steps=0, inner_lr=LR), PROBLEM).double()
     model.inputs = model.inputs.double()
     return model
 
@@ -44,7 +45,7 @@ def test_stop_probability_sets_the_steps_in_testing(model, stop_probability, ste
 
 
 def test_training_moves_the_controller_and_its_stop_probability(model):
-    trained = ASMAML.fitted(ASMAML.Params(steps=2, weight_decay=0.0), PROBLEM).double()
+    trained = fitted(ASMAML, ASMAML.Params(steps=2, weight_decay=0.0), PROBLEM).double()
     assert trained.stop_probability != 0.5
     for before, after in zip(
         model.controller.parameters(), trained.controller.parameters(), strict=True

@@ -1,6 +1,7 @@
 import numpy as np
 from numpy.testing import assert_allclose
 
+from fsbench.methods.fitting import fitted
 from fsbench.methods.graph.graph_size import GraphSize
 from fsbench.methods.graph.graph_stats import GraphStats, statistics
 from tests.plain.graphs import awkward_problem, graph_set
@@ -24,7 +25,7 @@ def test_graph_size_scales_by_the_training_graphs_alone():
     graphs, episodes = problem.dataset.inputs, problem.test_episodes.episodes
     x = np.log([graphs.node_counts, 1 + 2 * graphs.edge_counts]).T
     precision = np.diag(1 / x[problem.dataset.labels < 4].var(0))
-    scores = GraphSize.fitted(GraphSize.Params(), problem).evaluate(episodes)
+    scores = fitted(GraphSize, GraphSize.Params(), problem).evaluate(episodes)
     assert_allclose(scores, mahalanobis_scores(x, precision, episodes), atol=1e-9)
 
 
@@ -35,4 +36,4 @@ def test_graph_stats_whitens_by_the_training_classes_alone():
     x /= x[labels < 4].std(0)
     within = sum(np.cov(x[labels == label].T) for label in range(4)) / 4
     expected = mahalanobis_scores(x, np.linalg.inv(within + 0.01 * np.eye(16)), episodes)
-    assert_allclose(GraphStats.fitted(GraphStats.Params(), problem).evaluate(episodes), expected)
+    assert_allclose(fitted(GraphStats, GraphStats.Params(), problem).evaluate(episodes), expected)

@@ -3,6 +3,7 @@ from dataclasses import replace
 import pytest
 
 from fsbench.errors import Infeasible
+from fsbench.methods.fitting import fitted
 from fsbench.methods.registry import built_in_methods
 from fsbench.protocol import problem as problems
 from fsbench.protocol.scoring import collect_scores
@@ -18,7 +19,7 @@ def scores(name, problem, **wanted):
     params = method.Params(
         **{key: wanted[key] for key in wanted if key in method.Params.model_fields}
     )
-    return collect_scores(method.fitted(params, problem).evaluate, problem.test_episodes.episodes)
+    return collect_scores(fitted(method, params, problem).evaluate, problem.test_episodes.episodes)
 
 
 def with_graphs(problem, graphs):

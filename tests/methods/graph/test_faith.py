@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 from scipy.special import expit, softmax
 from torch.testing import assert_close
 
+from fsbench.methods.fitting import fitted
 from fsbench.methods.graph import faith
 from fsbench.methods.graph.faith import FAITH, Hierarchy
 from fsbench.protocol.problem import Problem
@@ -17,8 +18,10 @@ PAPER = {"classifier": "bilinear", "adjacency": "gcn", "alpha": 1.0}
 FORMS = [{}, PAPER, {"classifier": "euclidean"}, {"hierarchy": False}, {"support_tasks": 0}]
 
 
-def fitted(problem=PROBLEM, **params):
-    return FAITH.fitted(FAITH.Params(**{"steps": 3, "support_tasks": 2} | params), problem).double()
+def trained(problem=PROBLEM, **params):
+    return fitted(
+        FAITH, FAITH.Params(**{"steps": 3, "support_tasks": 2} | params), problem
+    ).double()
 
 
 def affine(linear, rows):
@@ -123,7 +126,7 @@ def record_support_tasks(model, monkeypatch):
 @torch.no_grad()
 def test_scores_follow_the_equations(form, way, monkeypatch):
     with torch.enable_grad():
-        model = fitted(**form).eval()
+        model = trained(**form).eval()
     episode = PROBLEM.test_episodes.episodes[:1]
     episode = replace(episode, support=episode.support[:, :way])
     drawn = record_support_tasks(model, monkeypatch)
@@ -141,7 +144,7 @@ def test_scores_follow_the_equations(form, way, monkeypatch):
 @torch.no_grad()
 def test_learned_sampling_favours_the_likely_classes(sampling, always):
     with torch.enable_grad():
-        model = fitted(sampling=sampling, support_tasks=20, steps=0)
+        model = trained(sampling=sampling, support_tasks=20, steps=0)
     model.sampler.bias[:] = torch.tensor([30, 0, 30, 30])
     related = model.support_tasks(torch.zeros(3, 2, 512).double(), np.random.default_rng(0))
     assert (related.classes != 1).all() == always
@@ -149,7 +152,7 @@ def test_learned_sampling_favours_the_likely_classes(sampling, always):
 
 def test_support_tasks_hold_available_training_graphs_only(monkeypatch):
     problem = Problem(PROBLEM.dataset, replace(PROBLEM.setting, label_percent=60.0), seed=0)
-    model = fitted(problem, support_tasks=10)
+    model = trained(problem, support_tasks=10)
     drawn = record_support_tasks(model, monkeypatch)
     model.loss(model.source)
     model.evaluate(problem.test_episodes.episodes)
@@ -161,7 +164,7 @@ def test_support_tasks_hold_available_training_graphs_only(monkeypatch):
 
 @pytest.mark.parametrize("form", [{}, PAPER], ids=str)
 def test_neither_labels_nor_order_of_queries_affect_training_scores(form, monkeypatch):
-    model = fitted(**form)
+    model = trained(**form)
     tasks = model.source.episodes(1), model.source.episodes(2)
     seen = []
     monkeypatch.setattr(faith, "cross_entropy", lambda scores, _: seen.append(scores) or 0)
@@ -182,7 +185,7 @@ def test_neither_labels_nor_order_of_queries_affect_training_scores(form, monkey
 
 
 def test_sorting_test_queries_by_class_gains_nothing():
-    model, test = fitted(), PROBLEM.test_episodes
+    model, test = trained(), PROBLEM.test_episodes
     order = test.answers.argsort(dim=1)
     episodes = replace(test.episodes, query=test.episodes.query.gather(1, order))
     expected = model.evaluate(test.episodes).take_along_dim(order[..., None], dim=1)
@@ -191,6 +194,6 @@ def test_sorting_test_queries_by_class_gains_nothing():
 
 def test_training_draws_no_test_episode():
     problem = awkward_problem(validation=(4, 5))
-    fitted(problem, steps=1)
+    trained(problem, steps=1)
     assert "validation_episodes" in vars(problem)
     assert "test_episodes" not in vars(problem)

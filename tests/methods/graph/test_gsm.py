@@ -4,6 +4,7 @@ import pytest
 import torch
 from torch.testing import assert_close
 
+from fsbench.methods.fitting import fitted
 from fsbench.methods.graph.gsm import GSM, super_classes
 from fsbench.nn.meta.per_episode import dropout, episode_draws
 from fsbench.protocol.problem import Problem
@@ -16,7 +17,7 @@ PARAMS = GSM.Params(steps=12, fine_tune_steps=6)
 
 
 def test_fine_tuning_with_dropout_is_the_same_alone_and_leaves_the_model_as_it_was():
-    model = GSM.fitted(PARAMS, PROBLEM)
+    model = fitted(GSM, PARAMS, PROBLEM)
     before = copy.deepcopy(model.state_dict())
     alone = torch.cat([model.evaluate(one) for one in EPISODES.split(1)])
     assert_close(model.evaluate(EPISODES), alone, atol=1e-4, rtol=0)

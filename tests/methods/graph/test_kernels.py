@@ -6,6 +6,7 @@ import pytest
 import torch
 from numpy.testing import assert_allclose
 
+from fsbench.methods.fitting import fitted
 from fsbench.methods.graph.graphlet import Graphlet, graphlet_counts
 from fsbench.methods.graph.wl import WL
 from fsbench.nn.heads.kernels import CosineKernel
@@ -57,7 +58,7 @@ def test_a_class_scores_its_largest_normalised_kernel_value(method, params, plai
         [[max(cosine(phi[q], phi[s]) for s in row) for row in support] for q in query]
         for support, query in zip(episodes.support, episodes.query, strict=True)
     ]
-    scores = method.fitted(method.Params(**params), problem).evaluate(episodes)
+    scores = fitted(method, method.Params(**params), problem).evaluate(episodes)
     assert_allclose(scores, expected, atol=1e-9)
 
 
@@ -83,6 +84,6 @@ def test_support_vector_machine_recognises_separate_classes(way):
 def test_letter_high_agrees_with_an_independent_implementation(method, expected, real_dataset):
     problem = Problem(real_dataset("letter-high"), Setting(way=4, shot=5, query=10), seed=0)
     accuracy = mean_accuracy(
-        method.fitted(method.Params(), problem).evaluate, problem.test_episodes
+        fitted(method, method.Params(), problem).evaluate, problem.test_episodes
     )
     assert accuracy == pytest.approx(expected, abs=0.02)

@@ -3,6 +3,7 @@ import pytest
 import torch
 
 from fsbench.methods.base import CPU
+from fsbench.methods.fitting import fitted
 from fsbench.methods.graph.pn_tae import PNTAE, draw_mixtures
 from tests.plain.graph.pn_tae import PlainPNTAE
 from tests.plain.graphs import awkward_problem
@@ -16,7 +17,7 @@ def assert_close(actual, expected):
 @pytest.mark.parametrize("options", [{}, {"pool": "sum", "layers": 3, "features": "attributes"}])
 def test_scores_loss_and_gradients_are_the_plain_ones(options):
     problem = awkward_problem()
-    fast = PNTAE.fitted(PNTAE.Params(steps=0, width=12, first_alpha=0.5, **options), problem)
+    fast = fitted(PNTAE, PNTAE.Params(steps=0, width=12, first_alpha=0.5, **options), problem)
     with torch.no_grad():
         for weight in fast.parameters():
             # Weights that start at zero or one would hide whatever they multiply.

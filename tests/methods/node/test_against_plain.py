@@ -6,6 +6,7 @@ import pytest
 import torch
 
 from fsbench.methods.base import CPU
+from fsbench.methods.fitting import fitted
 from fsbench.methods.registry import built_in_methods
 from fsbench.nn.encoders.affine import Affine
 from fsbench.protocol.problem import Problem
@@ -48,7 +49,7 @@ def twins(request, problem):
     name, version, options = request.param
     method = built_in_methods()[name]
     params = method.Params(steps=0, **options)
-    fast = method.fitted(params, problem)
+    fast = fitted(method, params, problem)
     plain = version(params, problem.dataset.inputs, problem.training(None, None, CPU))
     with torch.no_grad():
         for ours, theirs, transposed in matched_weights(fast, plain):

@@ -7,6 +7,7 @@ from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.preprocessing import normalize
 
 from fsbench.data.graphs import Graph, canonical
+from fsbench.methods.fitting import fitted
 from fsbench.methods.node.propagate import Propagate
 from fsbench.protocol.problem import Problem
 
@@ -17,7 +18,9 @@ def test_scores_are_cosines_to_the_class_means(problem, hops, signed):
     x, looped = graph.features.toarray(), graph.adjacency.toarray() + np.eye(len(graph))
     x[:, 0] *= -1 if signed else 1
     dataset = replace(problem.dataset, inputs=Graph(graph.adjacency, canonical(x)))
-    model = Propagate.fitted(Propagate.Params(hops=hops), Problem(dataset, problem.setting, seed=0))
+    model = fitted(
+        Propagate, Propagate.Params(hops=hops), Problem(dataset, problem.setting, seed=0)
+    )
 
     x = normalize(x) if signed else TfidfTransformer().fit_transform(x).toarray()
     propagation = looped / np.sqrt(np.outer(looped.sum(1), looped.sum(1)))

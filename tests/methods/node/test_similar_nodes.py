@@ -8,6 +8,7 @@ from sklearn.metrics.pairwise import cosine_similarity
 
 from fsbench.data.graphs import Graph
 from fsbench.errors import Infeasible
+from fsbench.methods.fitting import fitted
 from fsbench.methods.node.cosmic import subgraph_members
 from fsbench.methods.node.naq import NaQ, most_similar
 from fsbench.nn.graphs import neighbours
@@ -75,4 +76,4 @@ def test_without_edges_subgraphs_are_single_nodes_and_diffusion_is_infeasible(pr
     assert (subgraph_members(edgeless, 5)[:, 1:] == NOBODY).all()
     problem = Problem(replace(problem.dataset, inputs=edgeless), problem.setting, problem.seed)
     with pytest.raises(Infeasible, match="resemble any other by diffusion"):
-        NaQ.fitted(NaQ.Params(similarity="diffusion"), problem)
+        fitted(NaQ, NaQ.Params(similarity="diffusion"), problem)

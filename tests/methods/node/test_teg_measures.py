@@ -9,6 +9,7 @@ from fsbench.data.folders import data_folder
 from fsbench.data.graphs import undirected
 from fsbench.data.readers.gpn import read_network
 from fsbench.methods.base import CPU
+from fsbench.methods.fitting import fitted
 from fsbench.methods.measures.anchors import anchors
 from fsbench.methods.measures.equivariance import NOISE_LEVELS, equivariance, move, moved_scores
 from fsbench.methods.node.teg import TEG
@@ -16,7 +17,7 @@ from fsbench.methods.node.teg import TEG
 
 def teg(problem, **options):
     """A model whose task embedder moves nodes far, as a new one does not."""
-    model = TEG.fitted(TEG.Params(steps=0, **options), problem).eval()
+    model = fitted(TEG, TEG.Params(steps=0, **options), problem).eval()
     for layer in model.task_embedder.layers:
         torch.nn.init.normal_(layer.phi_x[-1].weight, std=0.3)
     return model

@@ -7,6 +7,7 @@ import pytest
 import torch
 
 from fsbench.methods.base import CPU
+from fsbench.methods.fitting import fitted
 from fsbench.methods.node.cosmic import draw_partners
 from fsbench.methods.node.sugrl import SUGRL, rotating_mean
 from fsbench.methods.registry import built_in_methods
@@ -24,8 +25,8 @@ def test_availability_does_not_reach_a_method_that_uses_no_labels(name, problem)
 
     def scores(steps, percent):
         setting = replace(problem.setting, class_percent=percent, label_percent=percent)
-        model = method.fitted(
-            method.Params(steps=steps, width=8), Problem(dataset, setting, seed=0)
+        model = fitted(
+            method, method.Params(steps=steps, width=8), Problem(dataset, setting, seed=0)
         )
         return model.evaluate(problem.test_episodes.episodes)
 
@@ -56,7 +57,7 @@ def test_sugrl_goes_round_each_closed_neighbourhood(dataset):
 
 
 def test_sugrl_has_the_plain_loss_at_later_steps_and_with_distant_negatives(problem):
-    fast = SUGRL.fitted(SUGRL.Params(steps=0, width=8), problem).eval()
+    fast = fitted(SUGRL, SUGRL.Params(steps=0, width=8), problem).eval()
     plain = PlainSUGRL(fast.params, problem.dataset.inputs, None).eval()
     with torch.no_grad():
         fast.output.weight *= 100  # so that the upper margin is reached

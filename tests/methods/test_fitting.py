@@ -4,6 +4,7 @@ import pytest
 import torch
 
 from fsbench.methods.contract import Subject
+from fsbench.methods.fitting import fitted
 from fsbench.methods.registry import built_in_methods
 
 
@@ -25,7 +26,7 @@ def test_subnormals_are_flushed_in_training_alone(before, fails):
     if not torch.set_flush_denormal(before):
         pytest.skip("this CPU cannot flush subnormals")
     with suppress(RuntimeError):
-        Watcher.fitted(Watcher.Params(), Subject(Watcher).problem)
+        fitted(Watcher, Watcher.Params(), Subject(Watcher).problem)
     seen.append(flushing())
     torch.set_flush_denormal(False)
     assert seen == [True, before]
@@ -34,7 +35,7 @@ def test_subnormals_are_flushed_in_training_alone(before, fails):
 def test_flushing_subnormals_changes_no_weight_or_score(monkeypatch):
     teg = built_in_methods()["teg"]  # its optimiser holds subnormals from the first step
     flushed = Subject(teg).model
-    monkeypatch.setattr("fsbench.methods.base._subnormals_flushed", nullcontext)
+    monkeypatch.setattr("fsbench.methods.fitting._subnormals_flushed", nullcontext)
     plain = Subject(teg)
     torch.testing.assert_close(flushed.state_dict(), plain.model.state_dict())
     torch.testing.assert_close(flushed.evaluate(plain.episodes), plain.scores)

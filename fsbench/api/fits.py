@@ -1,0 +1,172 @@
+"""One method, trained in this process, and all that can be asked of it afterwards."""
+
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from threadpoolctl import threadpool_limits
+
+from fsbench.api.running import checked_setting, make_problem
+from fsbench.data.dataset import Dataset
+from fsbench.errors import UserError
+from fsbench.methods.base import Method
+from fsbench.methods.evaluation import embeddings, predictor
+from fsbench.methods.fitting import fitted
+from fsbench.methods.generators import GeneratorState
+from fsbench.methods.registry import available_methods
+from fsbench.names import resolve
+from fsbench.protocol.classifying import class_probabilities
+from fsbench.protocol.curves import CurvePoint, Curves
+from fsbench.protocol.problem import Problem
+from fsbench.protocol.scoring import score
+from fsbench.runner.devices import parse_devices
+from fsbench.runner.records import episode_records
+from fsbench.validation import validated
+
+Ids = Iterable[str | int]
+
+
+class Fit:
+    """A trained model. `fsbench.fit` and `fsbench.load_fit` make one."""
+
+    def __init__(self, model: Method, problem: Problem, curves: Sequence[CurvePoint]) -> None:
+        model.eval()
+        self.model, self.dataset = model, problem.dataset
+        self.curves = pd.DataFrame(curves, columns=CurvePoint._fields)
+        self._problem, self._generators = problem, GeneratorState()
+
+    def __repr__(self) -> str:
+        setting, seed = self._problem.setting, self._problem.seed
+        return f"<Fit of {type(self.model).__name__}, {setting}, seed {seed}>"
+
+    def evaluate(
+        self,
+        *,
+        way: int | None = None,
+        shot: int | None = None,
+        query: int | None = None,
+        episodes: int | None = None,
+    ) -> pd.DataFrame:
+        """One row per test episode. What is not given is as in training."""
+        trained = self._problem.setting
+        setting = checked_setting(
+            ways=trained.way if way is None else way,
+            shots=trained.shot if shot is None else shot,
+            query=trained.query if query is None else query,
+            episodes=trained.episodes if episodes is None else episodes,
+        )
+        self._check_way(setting.way)
+        test = self._problem.test_episodes_at(setting)
+        with as_in_a_worker(self._generators):
+            outcome = score(predictor(self.model), test)
+        records = episode_records("", self.dataset, test, outcome)
+        return pd.DataFrame(map(vars, records)).drop(columns="run_id")
+
+    def embed(self, ids: Ids) -> np.ndarray:
+        """[examples, width]."""
+        with as_in_a_worker(self._generators):
+            return embeddings(self.model, self._positions(ids, "`ids`"))
+
+    def classify(self, support: Mapping[Hashable, Ids], examples: Ids) -> pd.DataFrame:
+        """Each example's likeliest class, from some ids of each, with its softmax as `score`."""
+        if len(support) < 2:
+            raise UserError('Give examples of at least two classes, as in {"a": [3], "b": [5]}.')
+        self._check_way(len(support))
+        members = [
+            np.unique(self._positions(ids, f"The class {c!r}")) for c, ids in support.items()
+        ]
+        given, counts = np.unique(np.concatenate(members), return_counts=True)
+        if counts.max() > 1:
+            twice = self.dataset.ids[given[counts.argmax()]]
+            raise UserError(f"The example '{twice}' is given for two classes. Keep it in one.")
+
+        examples, names = _as_list(examples), list(support)
+        positions, problem = self._positions(examples, "`examples`"), self._problem
+        queries = len(support) * problem.setting.query
+        with as_in_a_worker(self._generators):
+            chances = class_probabilities(
+                predictor(self.model), members, positions, queries, problem.seed
+            )
+        predicted = [names[index] for index in chances.argmax(1)]
+        return pd.DataFrame({"example": examples, "predicted": predicted, "score": chances.max(1)})
+
+    def _positions(self, ids: Ids, what: str) -> np.ndarray:
+        if not (listed := _as_list(ids)):
+            raise UserError(f"{what} is empty. Give at least one id.")
+        return self.dataset.positions(listed)
+
+    def _check_way(self, way: int) -> None:
+        if type(self.model).way_limited and way > (most := self._problem.setting.way):
+            raise UserError(
+                f"{type(self.model).__name__} has one output for each of the {most} classes of "
+                f"a training episode, and cannot score {way}. Train it with way={way}."
+            )
+
+
+def fit(
+    method: str | type[Method],
+    dataset: str | Dataset,
+    *,
+    way: int,
+    shot: int,
+    query: int = 5,
+    episodes: int = 200,
+    availability: tuple[float, float] = (100, 100),
+    holdout: int = 0,
+    seed: int = 0,
+    params: Mapping[str, Any] | None = None,
+    device: str = "cpu",
+) -> Fit:
+    """Train one method in this process, as a suite would. Nothing is stored."""
+    if isinstance(method, str):
+        methods = available_methods()
+        method = methods[resolve(method, methods, "method")].load()
+    checked = validated(method.Params, params or {}, "parameter")
+    keys = {"query": query, "episodes": episodes, "holdout": holdout}
+    problem = make_problem(
+        dataset, seed, ways=way, shots=shot, availability=[[*availability]], **keys
+    )
+    if method.task != problem.dataset.task:
+        raise UserError(f"The method classifies {method.task}s, not {problem.dataset.task}s.")
+    curves, place = Curves(), torch.device(parse_devices(device)[0])
+    with as_in_a_worker(GeneratorState()):
+        return Fit(fitted(method, checked, problem, place, curves=curves), problem, curves.points)
+
+
+def evaluate(
+    method: str | type[Method],
+    dataset: str | Dataset,
+    *,
+    way: int,
+    shot: int,
+    query: int = 5,
+    episodes: int = 200,
+    availability: tuple[float, float] = (100, 100),
+    holdout: int = 0,
+    seed: int = 0,
+    params: Mapping[str, Any] | None = None,
+    device: str = "cpu",
+) -> pd.DataFrame:
+    """Train one method as `fit` does, and return its test episodes."""
+    return fit(**locals()).evaluate()
+
+
+@contextmanager
+def as_in_a_worker(generators: GeneratorState) -> Iterator[None]:
+    """On one thread, so that the numbers are a suite's. The caller's own state returns after."""
+    threads = torch.get_num_threads()
+    try:
+        torch.set_num_threads(1)
+        with threadpool_limits(1), generators.replayed():
+            yield
+    finally:
+        torch.set_num_threads(threads)
+
+
+def _as_list(ids: Any) -> list[Any]:
+    """Arrays and tensors give plain values, and one id stands for a list of one."""
+    ids = ids.tolist() if hasattr(ids, "tolist") else ids
+    return [ids] if isinstance(ids, str | int) else list(ids)

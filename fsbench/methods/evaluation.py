@@ -1,0 +1,69 @@
+"""Asking a method for scores or embeddings. These are functions, which no method can override."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from fsbench.errors import UserError
+from fsbench.protocol.episodes import Episodes
+from fsbench.protocol.scoring import Predict
+
+if TYPE_CHECKING:
+    from fsbench.methods.base import Method
+
+EXAMPLES_PER_BATCH = 1000
+
+
+def predictor(model: "Method") -> Predict:
+    """The model's `predict`, in evaluation mode and on its device."""
+
+    def predict(episodes: Episodes) -> Tensor:
+        with _evaluating(model):
+            return model.predict(episodes.to(model.device))
+
+    return predict
+
+
+def has_embeddings(method: "type[Method]") -> bool:
+    return callable(getattr(method, "embed_examples", None))
+
+
+def no_embeddings(name: str) -> str:
+    return f"{name} has no embeddings. A method offers them by defining `embed_examples(ids)`."
+
+
+def embeddings(model: "Method", examples: np.ndarray) -> np.ndarray:
+    """[examples, width], in float32."""
+    if not has_embeddings(type(model)):
+        raise UserError(no_embeddings(type(model).__name__))
+    embed: Any = model.embed_examples
+    batches = []
+    for ids in torch.as_tensor(examples).split(EXAMPLES_PER_BATCH):
+        with _evaluating(model):
+            vectors = torch.as_tensor(embed(ids.to(model.device))).detach()
+        if vectors.ndim != 2 or len(vectors) != len(ids) or not vectors.numel():
+            raise UserError(
+                f"embed_examples returned the shape {list(vectors.shape)} for {len(ids)} ids. "
+                "Return [ids, width]."
+            )
+        batches.append(vectors.to("cpu", torch.float32, copy=True))
+    return torch.cat(batches).numpy()
+
+
+@contextmanager
+def _evaluating(model: nn.Module) -> Iterator[None]:
+    """Evaluation mode without gradients. Each module then returns to the mode that it had."""
+    modes = {module: module.training for module in model.modules()}
+    model.eval()
+    if model.training:  # the method has an `eval` or a `train` of its own, for another purpose
+        nn.Module.train(model, False)
+    try:
+        with torch.no_grad():
+            yield
+    finally:
+        for module, mode in modes.items():
+            module.training = mode

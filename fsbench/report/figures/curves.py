@@ -1,0 +1,94 @@
+"""Training loss and validation accuracy against steps, for each row and dataset of a suite."""
+
+from typing import NamedTuple
+
+import numpy as np
+from duckdb import DuckDBPyConnection
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from fsbench.report.figures.drawing import Canvas
+from fsbench.report.layout import counted
+from fsbench.report.results import Spread, grouped, in_column_order, read_results
+
+CURVES = """
+    SELECT group_id, name, kept_step, list(step ORDER BY step), list(value ORDER BY step)
+    FROM runs JOIN curves USING (fit_id)
+    WHERE run_id IN (SELECT run_id FROM suite_runs WHERE suite = ?)
+        AND name IN ('loss', 'validation_accuracy')
+    GROUP BY group_id, name, seed, kept_step ORDER BY seed
+"""
+LATEST_SUITE = """
+    SELECT suite FROM suites WHERE suite IN (
+        SELECT suite FROM suite_runs JOIN runs USING (run_id) SEMI JOIN curves USING (fit_id)
+    ) ORDER BY invoked_at DESC LIMIT 1
+"""
+MOST_PAIRS = 48
+
+
+class Curve(NamedTuple):
+    group_id: str
+    name: str
+    kept_step: int | None
+    steps: list[int]
+    values: list[float]
+
+
+def latest_with_curves(connection: DuckDBPyConnection) -> str | None:
+    row = connection.execute(LATEST_SUITE).fetchone()
+    return row[0] if row else None
+
+
+def curves_figure(connection: DuckDBPyConnection, suite: str, spread: Spread) -> Figure | None:
+    """A pair of panels for each row and dataset, with a line for each seed."""
+    stored = (Curve(*row) for row in connection.execute(CURVES, [suite]).fetchall())
+    curves = grouped(stored, lambda curve: curve.group_id)
+    cells = [
+        cell for cell in in_column_order(read_results(connection, suite)) if cell.group_id in curves
+    ]
+    pairs = list(grouped(cells, lambda cell: (cell.column.dataset, cell.label)).values())
+    if not pairs:
+        return None
+    shown = pairs[:MOST_PAIRS]
+    canvas = Canvas(2 * len(shown), per_row=2 if len(shown) <= 3 else 4, height=2.3)
+    for row, losses, accuracies in zip(shown, canvas.panels[::2], canvas.panels[1::2], strict=True):
+        for cell in row:
+            for curve in curves[cell.group_id]:
+                panel, scale = (losses, 1) if curve.name == "loss" else (accuracies, 100)
+                _draw(canvas, panel, cell.column.setting, curve, scale)
+        heading = f"{row[0].title}\n{row[0].dataset_heading}"
+        accuracies.sharex(losses)
+        _label(losses, heading, "Training loss", "No loss was logged")
+        _label(
+            accuracies,
+            heading,
+            "Validation accuracy (%)",
+            "No validation: the last\nweights were tested",
+        )
+    caption = (
+        f"The suite {suite}, with a line for each seed. A loss is the mean since the point before. "
+        "A dotted line and a ring mark the step whose weights validated best, and were tested."
+    )
+    if len(pairs) > len(shown):
+        caption += (
+            f" Left out for lack of room: the last {counted(len(pairs) - len(shown), 'row')}."
+        )
+    return canvas.finish(caption)
+
+
+def _draw(canvas: Canvas, panel: Axes, series: str, curve: Curve, scale: int) -> None:
+    values = scale * np.array(curve.values)
+    colour = canvas.trace(panel, series, curve.steps, values)
+    if curve.kept_step is not None:
+        panel.axvline(curve.kept_step, color=colour, linestyle=":", linewidth=0.8)
+        kept = values[np.array(curve.steps) == curve.kept_step]
+        panel.plot([curve.kept_step] * len(kept), kept, "o", color=colour, markerfacecolor="white")
+
+
+def _label(panel: Axes, heading: str, quantity: str, if_empty: str) -> None:
+    panel.set(title=heading, xlabel="Step", ylabel=quantity)
+    panel.locator_params("x", integer=True, nbins=5)
+    if not panel.lines:
+        panel.set_yticks([])
+        panel.grid(False)
+        panel.text(0.5, 0.5, if_empty, transform=panel.transAxes, ha="center", va="center")

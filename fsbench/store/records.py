@@ -1,0 +1,180 @@
+"""The rows that the runner hands to the store. `fsbench sql` says what each column means."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Literal
+
+Status = Literal["done", "failed", "skipped"]
+
+
+@dataclass(kw_only=True)
+class RunRecord:
+    run_id: str
+    group_id: str
+    fit_id: str | None
+    method: str
+    method_version: str
+    params: dict[str, Any]
+    changed_params: dict[str, Any]
+    transductive: bool
+    control: bool
+    uses_labels: bool
+    dataset: str
+    dataset_fingerprint: str
+    generated: bool
+    seed: int
+    measures: tuple[str, ...]
+    protocol_version: int
+    versions: dict[str, str]
+    status: Status
+    error: str | None
+    finished_at: datetime
+
+    # Unless it only measures edges:
+    way: int | None = None
+    shot: int | None = None
+    query: int | None = None
+    test_episodes: int | None = None
+    class_percent: float | None = None
+    label_percent: float | None = None
+    holdout: int | None = None
+
+    # If it was started:
+    started_at: datetime | None = None
+    device: str | None = None
+    threads: int | None = None
+    processor: str | None = None
+
+    # If it is done:
+    test_accuracy: float | None = None
+    test_accuracy_std: float | None = None
+    validation_accuracy: float | None = None
+    kept_step: int | None = None
+    available_classes: int | None = None
+    available_labels: int | None = None
+    train_seconds: float | None = None
+    test_seconds: float | None = None
+    peak_memory: int | None = None
+    episodes_hash: str | None = None
+    weights_hash: str | None = None
+
+
+@dataclass
+class EpisodeRecord:
+    run_id: str
+    episode: int
+    correct: int
+    total: int
+    accuracy: float
+    macro_f1: float
+    classes: list[str]
+    class_correct: list[int]
+
+
+@dataclass
+class MeasurementRecord:
+    run_id: str
+    name: str
+    setting: dict[str, str | float]
+    value: float
+    episode: int | None
+
+
+@dataclass
+class PredictionRecord:
+    run_id: str
+    episode: int
+    example: str
+    label: str
+    predicted: str
+    scores: list[float]
+
+
+@dataclass
+class CurveRecord:
+    fit_id: str
+    step: int
+    name: str
+    value: float
+
+
+@dataclass
+class EmbeddingRecord:
+    fit_id: str
+    example: str
+    label: str
+    vector: list[float]
+
+
+@dataclass(kw_only=True)
+class SuiteRecord:
+    suite: str
+    description: str
+    methods: list[str]
+    datasets: list[str]
+    invoked_at: datetime
+
+
+@dataclass(kw_only=True)
+class SuiteCellRecord:
+    suite: str
+    label: str
+    group_id: str
+    entry: str
+    swept: dict[str, Any]
+    title: str
+    control: bool
+    dataset: str
+    dataset_fingerprint: str
+    way: int | None
+    shot: int | None
+    class_percent: float | None
+    label_percent: float | None
+    entry_position: int
+    sweep_position: int
+    dataset_position: int
+    entry_listed: bool
+    dataset_listed: bool
+    invoked_at: datetime
+
+
+@dataclass
+class SuiteRunRecord:
+    suite: str
+    label: str
+    run_id: str
+    group_id: str
+
+
+@dataclass(kw_only=True)
+class DatasetRecord:
+    dataset: str
+    dataset_fingerprint: str
+    title: str
+    task: str
+    generated: bool
+    graphs: int
+    nodes: int
+    edges: int
+    features: int
+    train_classes: int
+    validation_classes: int
+    test_classes: int
+    loaded_at: datetime
+
+
+@dataclass(kw_only=True)
+class Batch:
+    """Rows by table, which are stored together or not at all, and the weights that they name."""
+
+    runs: list[RunRecord] = field(default_factory=list)
+    episodes: list[EpisodeRecord] = field(default_factory=list)
+    measurements: list[MeasurementRecord] = field(default_factory=list)
+    predictions: list[PredictionRecord] = field(default_factory=list)
+    curves: list[CurveRecord] = field(default_factory=list)
+    embeddings: list[EmbeddingRecord] = field(default_factory=list)
+    suites: list[SuiteRecord] = field(default_factory=list)
+    suite_cells: list[SuiteCellRecord] = field(default_factory=list)
+    suite_runs: list[SuiteRunRecord] = field(default_factory=list)
+    datasets: list[DatasetRecord] = field(default_factory=list)
+    weights: dict[str, bytes] = field(default_factory=dict)  # safetensors files, by fit id
