@@ -3,6 +3,7 @@
 import nox
 
 nox.options.default_venv_backend = "none"
+BENCHMARKS = "nodes", "graphs", "growth", "harness", "loading", "workarounds", "released"
 
 
 @nox.session
@@ -23,5 +24,5 @@ def tests(session: nox.Session) -> None:
 
 @nox.session(default=False)
 def benchmark(session: nox.Session) -> None:
-    for name in session.posargs or ["nodes", "graphs", "growth", "harness", "loading"]:
+    for name in session.posargs or BENCHMARKS:
         session.run("python", "-m", f"benchmarks.{name}")
