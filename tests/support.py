@@ -37,6 +37,15 @@ def write_suite(name="small", extra="", **keys):
     return path
 
 
+def write_own_data(features=lambda node: (node % 8, 1)):
+    """Eight classes of eight nodes, in no order of id. Returns each id's label."""
+    labels = {f"nöde {node}": f"class '{node % 8}'" for node in range(64)}
+    lines = [";".join(map(str, [*pair, *features(n)])) for n, pair in enumerate(labels.items())]
+    Path("nodes.csv").write_text("\n".join(["id;label;x;y", *reversed(lines)]), "utf-8")
+    Path("edges.csv").write_text("source;target\nnöde 0;nöde 8", "utf-8")
+    return labels
+
+
 def rows(query, database=DATABASE):
     return list(fsbench.results(database, query).itertuples(index=False, name=None))
 

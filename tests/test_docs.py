@@ -64,3 +64,16 @@ def test_the_table_of_methods_agrees_with_the_registry():
             word in method.citation for word in re.findall(r"\d{4}|^\w+", citation)
         )
         assert ("labels" in trains_on) == method.uses_labels, name
+
+
+def test_the_page_on_what_a_run_keeps_works(cli):
+    command = re.search(r"fsbench (run .*)", page("saving.md"))[1]
+    assert cli(*command.split(), "--set=teg.steps=2").code == 0
+    assert all(rows(query) for query in blocks("saving.md", "sql")[0].split(";")[:-1])
+    names = {}
+    exec(blocks("saving.md", "python")[0], names)
+    assert (len(names["one_shot"]), names["vectors"].shape, len(names["labels"])) == (
+        50,
+        (2, 64),
+        3,
+    )

@@ -39,8 +39,9 @@ class Curves:
     def record(self, step: int | None = None) -> None:
         """Make a point of each name's mean. Without `step`, each log or draw counts as one."""
         if step is None:
-            elapsed = max(self._counts.values(), default=self.draws)
-            step = self.step + (max(elapsed, 1) if self._values else elapsed)
+            step = self.step + max(self._counts.values(), default=self.draws)
+            if (step, VALIDATION_ACCURACY) in self._values:
+                step += 1
         self.step, self.draws = int(step), 0
         for name, total in self._sums.items():
             self.set(name, float(total) / self._counts[name])

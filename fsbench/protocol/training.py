@@ -73,7 +73,7 @@ class Training:
     def can_validate(self) -> bool:
         return self._validate is not None
 
-    def validate(self, step: int | None = None) -> float:
+    def validate(self) -> float:
         """The method's accuracy, as it stands, on the fixed validation episodes.
 
         It becomes a point of the curves, as does what was logged since the last one.
@@ -83,7 +83,7 @@ class Training:
                 "the method selects on validation classes, and the dataset has none; "
                 "set `holdout` in the suite"
             )
-        self.record(step)
+        self._curves.record()
         accuracy = self._validate()
         self._curves.set(VALIDATION_ACCURACY, accuracy)
         return accuracy
@@ -96,6 +96,6 @@ class Training:
     def recorded_step(self) -> int:
         return self._curves.step
 
-    def record(self, step: int | None = None) -> None:
-        """Make a point of the curves without validating. `step` is the number of steps taken."""
+    def record(self, step: int) -> None:
+        """Make a point of the curves, after so many steps."""
         self._curves.record(step)

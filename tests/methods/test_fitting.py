@@ -39,3 +39,18 @@ def test_flushing_subnormals_changes_no_weight_or_score(monkeypatch):
     plain = Subject(teg)
     torch.testing.assert_close(flushed.state_dict(), plain.model.state_dict())
     torch.testing.assert_close(flushed.evaluate(plain.episodes), plain.scores)
+
+
+def test_members_that_share_a_name_with_the_harness_change_no_score():
+    gpn = built_in_methods()["gpn"]  # its dropout shows the mode, and its weights the seed
+
+    class Careless(gpn):
+        def evaluate(self, *arguments):
+            raise AssertionError
+
+        fitted = evaluate
+
+        def eval(self):
+            return "my own evaluation"
+
+    assert Subject(Careless).scores.equal(Subject(gpn).scores)

@@ -111,3 +111,23 @@ def test_a_faulty_plugin_is_refused_with_its_cause(cli, source, words):
         code, _, err = cli(*command)
         assert code == 2
         assert words in err
+
+
+@pytest.mark.parametrize(
+    ("addition", "words"),
+    [
+        (
+            "    def embed_examples(self, ids):\n        return self.x[ids, 0]",
+            "Return [ids, width]",
+        ),
+        (
+            "    def embed_examples(self, ids):\n        return self.x[ids.sort().values]",
+            "vector changed",
+        ),
+    ],
+)
+def test_a_fault_in_what_is_optional_is_noted_and_fails_no_check(cli, addition, words):
+    Path("mine.py").write_text(SOURCE + addition)
+    code, out, _ = cli("check", "mine.py")
+    assert (code, out.count("  note  ")) == (0, 1)
+    assert words in " ".join(out.split())

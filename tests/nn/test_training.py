@@ -67,7 +67,7 @@ def test_logging_neither_reads_a_tensor_nor_keeps_its_graph():
         training.log("loss", 2 * weight)
     assert not curves._sums["loss"].requires_grad
     with pytest.raises(RuntimeError, match="meta"):
-        training.record()
+        training.record(3)
 
 
 @pytest.mark.parametrize(("name", "value"), [("loss", torch.ones(3)), (0.5, "loss")])

@@ -82,3 +82,16 @@ def test_a_new_field_changes_no_id_or_fingerprint(cli):
     assert replace(run, setting=with_new_field(run.setting)).id == run.id
     dataset = run.source.load()
     assert replace(dataset, split=with_new_field(dataset.split)).fingerprint == run.fingerprint
+
+
+def test_a_fit_id_is_pinned_and_ignores_the_test_episodes_alone(cli):
+    """Saved weights are named by it."""
+    fits = {case: {run.fit_id for run in planned(case)} for case in list(CASES)[:10]}
+    assert fits.pop("edges alone") == {None}
+    assert len(set().union(*fits.values())) == sum(len(planned(case)) for case in fits)
+    [run] = planned("holdout")
+    assert (
+        replace(run, setting=replace(run.setting, episodes=9)).fit_id
+        == run.fit_id
+        == "8c0b3b328db869a2"
+    )

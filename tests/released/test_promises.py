@@ -10,6 +10,7 @@ import duckdb
 import pytest
 
 import fsbench
+from fsbench.store import schema
 from fsbench.store.spool import spool_folder
 from tests.support import DATABASE, RELEASE, contents, rows
 
@@ -68,3 +69,21 @@ def test_the_suite_and_its_plugins_give_their_episodes_again(cli):
 
 def test_the_script_runs():
     assert len(runpy.run_path(str(RELEASE / "script.py"))["episodes"]) == 3
+
+
+def test_stored_runs_have_the_fit_ids_of_new_ones(cli, stored):
+    cli("run", SUITE, "--db", "new.duckdb")
+    query = "SELECT run_id, fit_id FROM runs WHERE fit_id IS NOT NULL ORDER BY ALL"
+    assert rows(query) == rows(query, "new.duckdb")
+    assert len(rows(query)) == 12
+
+
+@pytest.fixture
+def later_migration(cli, monkeypatch):
+    later = Path("999_later.sql")
+    later.write_text("ALTER TABLE runs ADD COLUMN added INTEGER DEFAULT 7")
+    monkeypatch.setattr(schema, "MIGRATIONS", [*schema.MIGRATIONS, later])
+
+
+def test_a_later_column_gives_old_rows_its_default(later_migration, stored):
+    assert rows("SELECT added, count(*) FROM runs GROUP BY ALL") == [(7, 12)]

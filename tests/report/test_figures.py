@@ -6,7 +6,7 @@ import pytest
 from fsbench.report.figures.catalogue import FIGURES
 from fsbench.report.results import Spread
 from fsbench.store.database import reading
-from tests.support import DATABASE, made_up
+from tests.support import DATABASE, made_up, rows, write_suite
 
 pytestmark = pytest.mark.usefixtures("cli")
 
@@ -79,3 +79,25 @@ def test_the_page_holds_everything_and_needs_no_network(cli, diversity):
     ):
         assert heading in page
     assert set(re.findall(r'(?:src|href)="(\w+):', page)) == {"data"}
+
+
+def test_curves_show_each_seed_and_mark_the_kept_step(cli):
+    assert "need --rerun" in cli("report", "--figure", "curves").err
+    extra = "[params.protonet]\nsteps = 10\nvalidate_every = 5"
+    cli("run", write_suite(methods=["protonet", "propagate"], extra=extra))
+    with reading(DATABASE) as connection:
+        losses, accuracies = FIGURES["curves"].draw(connection, "small", Spread.seeds).axes
+    assert losses.get_title() == "ProtoNet\nsynthetic-nodes (generated)"
+
+    def drawn(panel, keep):
+        return sorted(tuple(xy) for line in panel.lines if keep(line) for xy in line.get_xydata())
+
+    stored = "SELECT step, {} FROM runs JOIN curves USING (fit_id) WHERE {} ORDER BY ALL"
+    assert drawn(losses, lambda line: line.get_linestyle() == "-") == rows(
+        stored.format("value", "name = 'loss'")
+    )
+    assert drawn(accuracies, lambda line: line.get_markerfacecolor() == "white") == rows(
+        stored.format("100 * validation_accuracy", "step = kept_step AND name != 'loss'")
+    )
+    assert cli("report", "--figure", "curves").code == 0
+    assert Path("curves.png").exists()

@@ -27,6 +27,10 @@ class Puppet(fsbench.NodeMethod):
         if part == "doomed" or (part == "unlucky" and Path("started").read_text().count(part) == 1):
             os.kill(os.getpid(), signal.SIGKILL)
         self.scores = torch.randn(len(graph), training.way)
+        training.log("loss", self.scores[0, 0])
+
+    def embed_examples(self, ids):
+        return self.scores[ids]
 
     def predict(self, episodes):
         return self.scores[episodes.query]

@@ -14,11 +14,14 @@ import duckdb
 import psutil
 import pytest
 
+import fsbench
 from fsbench.runner.plan import make_plan
 from fsbench.runner.worker import Worker
 from fsbench.store.spool import waiting
 from fsbench.suite.suite import load_suite
 from tests.support import DATABASE, contents, rows, write_suite
+
+SAVE = "--save=predictions", "--save=weights", "--save=embeddings"
 
 
 @pytest.fixture
@@ -190,7 +193,7 @@ def test_a_cluster_survives_the_death_of_a_worker(cli, start):
 
     suite = puppets("slow", "a", seeds=3)
     Path("hold-slow").touch()
-    process = start("fsbench", "run", suite, "--scheduler", address)
+    process = start("fsbench", "run", suite, "--scheduler", address, *SAVE)
     wait_for(lambda: len(set(starts("slow"))) == 2)
     victims = {child.pid for child in psutil.Process(workers[0].pid).children(recursive=True)}
     assert victims & set(starts("slow"))
@@ -198,4 +201,9 @@ def test_a_cluster_survives_the_death_of_a_worker(cli, start):
     Path("hold-slow").unlink()
     code, _, err = finish(process)
     assert code == 0, err
-    assert same_as_undisturbed(cli, suite)
+    assert cli("run", suite, *SAVE, "--db", "undisturbed.duckdb").code == 0
+    tables = "episodes", "curves", "predictions", "embeddings"
+    assert contents(tables=tables) == contents("undisturbed.duckdb", tables)
+    assert all(rows(f"FROM {table}") for table in tables)
+    [(run_id,)] = rows("SELECT min(run_id) FROM runs")
+    assert len(fsbench.load_fit(run_id, suite).evaluate()) == 5

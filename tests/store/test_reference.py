@@ -6,6 +6,7 @@ import pytest
 
 import fsbench
 from fsbench.files import shipped
+from fsbench.store.identities import IDENTITY_COLUMNS, stored_identity
 from fsbench.store.transfer import import_from
 from fsbench.suite.runs import expand_runs, sweep_points
 from fsbench.suite.suite import load_suite
@@ -44,6 +45,11 @@ def test_each_run_is_one_that_its_suite_asks_for_today(query):
             for run in expand_runs(suite, row, source, loaded)
         }
         assert set(map(tuple, runs)) <= asked, f"{name} on {dataset} is stale"
+
+
+def test_a_stored_runs_columns_give_its_id(query):
+    runs = query(f"SELECT run_id, {IDENTITY_COLUMNS} FROM runs WHERE way IS NOT NULL")
+    assert [stored_identity(row[1:]).run_id for row in runs.astype(object).values] == [*runs.run_id]
 
 
 @pytest.mark.parametrize(("method", "name"), [("wl", "enzymes"), ("propagate", "clothing-20")])

@@ -62,10 +62,10 @@ def keep_best(
             step()
         if done % params.validate_every and done != params.steps:
             continue
+        training.record(earlier + done)
         if not training.can_validate:
-            training.record(earlier + done)
             continue
-        accuracy = training.validate(earlier + done)
+        accuracy = training.validate()
         since_gain = 0 if accuracy > best_accuracy else since_gain + 1
         if accuracy >= best_accuracy:
             best_accuracy, best_weights = accuracy, copy.deepcopy(model.state_dict())
