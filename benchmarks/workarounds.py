@@ -57,7 +57,12 @@ def without_fused_steps() -> None:
 def without_own_sparse_product() -> None:
     def product(matrix: sparse.SparseMatrix, dense: Tensor) -> Tensor:
         columns, starts, values = matrix.parts
-        return torch.sparse_csr_tensor(starts, columns, values, matrix.matrix.shape) @ dense
+        return (
+            torch.sparse_csr_tensor(
+                starts, columns, values, matrix.matrix.shape, check_invariants=False
+            )
+            @ dense
+        )
 
     sparse.SparseMatrix.__matmul__ = product
 

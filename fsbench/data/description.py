@@ -5,14 +5,14 @@ from collections.abc import Sequence
 
 from fsbench.data.dataset import Dataset
 from fsbench.data.source import Source
-from fsbench.data.statistics import dataset_row
+from fsbench.data.statistics import dataset_statistics
 
 QUERY = 5  # a suite's default
 MOST_LISTED = 200
 
 
 def description(source: Source, dataset: Dataset) -> str:
-    row, split = dict(dataset_row(source, dataset)), dataset.split
+    row, split = vars(dataset_statistics(source, dataset)), dataset.split
     counted = ["nodes", "edges", "features"]
     if dataset.task == "graph":
         counted.insert(0, "graphs")

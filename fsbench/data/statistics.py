@@ -1,12 +1,13 @@
 """A dataset's counts, as the `datasets` table holds them."""
 
-from typing import TypedDict
+from dataclasses import dataclass
 
 from fsbench.data.dataset import Dataset
 from fsbench.data.source import Source
 
 
-class DatasetRow(TypedDict):
+@dataclass(kw_only=True)
+class DatasetStatistics:
     dataset: str
     dataset_fingerprint: str
     title: str
@@ -21,19 +22,19 @@ class DatasetRow(TypedDict):
     test_classes: int
 
 
-def dataset_row(source: Source, dataset: Dataset) -> DatasetRow:
+def dataset_statistics(source: Source, dataset: Dataset) -> DatasetStatistics:
     split, counts = dataset.split, dataset.counts
-    return {
-        "dataset": source.name,
-        "dataset_fingerprint": dataset.fingerprint,
-        "title": source.title,
-        "task": dataset.task,
-        "generated": source.generated,
-        "graphs": counts.examples if dataset.task == "graph" else 1,
-        "nodes": int(dataset.inputs.adjacency.shape[0]),
-        "edges": counts.edges,
-        "features": counts.features,
-        "train_classes": len(split.train) - split.holdout,
-        "validation_classes": len(split.validation) + split.holdout,
-        "test_classes": len(split.test),
-    }
+    return DatasetStatistics(
+        dataset=source.name,
+        dataset_fingerprint=dataset.fingerprint,
+        title=source.title,
+        task=dataset.task,
+        generated=source.generated,
+        graphs=counts.examples if dataset.task == "graph" else 1,
+        nodes=int(dataset.inputs.adjacency.shape[0]),
+        edges=counts.edges,
+        features=counts.features,
+        train_classes=len(split.train) - split.holdout,
+        validation_classes=len(split.validation) + split.holdout,
+        test_classes=len(split.test),
+    )

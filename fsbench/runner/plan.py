@@ -6,7 +6,7 @@ from datetime import datetime
 
 from fsbench.data.dataset import Dataset
 from fsbench.data.source import Source
-from fsbench.data.statistics import dataset_row
+from fsbench.data.statistics import dataset_statistics
 from fsbench.errors import DataError, Infeasible, UserError
 from fsbench.methods.evaluation import no_embeddings
 from fsbench.protocol.setting import Setting
@@ -49,9 +49,8 @@ def make_plan(suite: Suite) -> Plan:
         if source.own:
             for note in dataset.notes:
                 log.warning(f"{source.name}: {note}")
-        plan.invocation.datasets.append(
-            DatasetRecord(**dataset_row(source, dataset), loaded_at=plan.invoked_at)
-        )
+        statistics = vars(dataset_statistics(source, dataset))
+        plan.invocation.datasets.append(DatasetRecord(**statistics, loaded_at=plan.invoked_at))
         _add_dataset(plan, suite, points[source.name], source, dataset)
     if plan.lacking:
         tasks = sorted({source.task for source in suite.sources if source.name in plan.lacking})

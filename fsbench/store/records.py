@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 
+from fsbench.data.statistics import DatasetStatistics
+
 Status = Literal["done", "failed", "skipped"]
 
 
@@ -147,19 +149,7 @@ class SuiteRunRecord:
 
 
 @dataclass(kw_only=True)
-class DatasetRecord:
-    dataset: str
-    dataset_fingerprint: str
-    title: str
-    task: str
-    generated: bool
-    graphs: int
-    nodes: int
-    edges: int
-    features: int
-    train_classes: int
-    validation_classes: int
-    test_classes: int
+class DatasetRecord(DatasetStatistics):
     loaded_at: datetime
 
 

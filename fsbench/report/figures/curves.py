@@ -66,8 +66,9 @@ def curves_figure(connection: DuckDBPyConnection, suite: str, spread: Spread) ->
             "No validation: the last\nweights were tested",
         )
     caption = (
-        f"The suite {suite}, with a line for each seed. A loss is the mean since the point before. "
-        "A dotted line and a ring mark the step whose weights validated best, and were tested."
+        f"The suite {suite}, with a line for each seed that has curves. A loss is the mean since "
+        "the point before. A dotted line and a ring mark the step that validated best, whose "
+        "weights were tested."
     )
     if len(pairs) > len(shown):
         caption += (

@@ -7,7 +7,7 @@ from typing import Any
 from duckdb import DuckDBPyConnection
 
 from fsbench.data.catalogue import CATALOGUE
-from fsbench.data.statistics import dataset_row
+from fsbench.data.statistics import dataset_statistics
 from fsbench.errors import DataError
 from fsbench.report.layout import DASH, Block, Request, Row, Table, plain_row
 from fsbench.report.results import dataset_heading
@@ -50,7 +50,7 @@ def _records(connection: DuckDBPyConnection) -> dict[str, dict[str, Any]]:
     for name, source in CATALOGUE.items():
         if name not in records and source.files and source.on_disk:
             try:
-                records[name] = dict(dataset_row(source, source.load()))
+                records[name] = vars(dataset_statistics(source, source.load()))
             except DataError as error:
                 log.warning(error)
     return {name: records[name] for name in [*CATALOGUE, *records] if name in records}
