@@ -72,8 +72,9 @@ class Fit:
 
     def classify(self, support: Mapping[Hashable, Ids], examples: Ids) -> pd.DataFrame:
         """Each example's likeliest class, from some ids of each, with its softmax as `score`."""
-        if len(support) < 2:
+        if not isinstance(support, Mapping | pd.Series) or len(support) < 2:
             raise UserError('Give examples of at least two classes, as in {"a": [3], "b": [5]}.')
+        support = dict(support.items())
         self._check_way(len(support))
         members = [
             np.unique(self._positions(ids, f"The class {c!r}")) for c, ids in support.items()
@@ -83,18 +84,29 @@ class Fit:
             twice = self.dataset.ids[given[counts.argmax()]]
             raise UserError(f"The example '{twice}' is given for two classes. Keep it in one.")
 
-        examples, names = _as_list(examples), list(support)
+        if isinstance(examples, Iterator):  # it is read twice
+            examples = list(examples)
         positions, problem = self._positions(examples, "`examples`"), self._problem
         queries = len(support) * problem.setting.query
         with as_in_a_worker(self._generators):
             chances = class_probabilities(
                 predictor(self.model), members, positions, queries, problem.seed
             )
+        names = list(support)
         predicted = [names[index] for index in chances.argmax(1)]
-        return pd.DataFrame({"example": examples, "predicted": predicted, "score": chances.max(1)})
+        return pd.DataFrame(
+            {"example": _as_list(examples), "predicted": predicted, "score": chances.max(1)}
+        )
 
     def _positions(self, ids: Ids, what: str) -> np.ndarray:
-        if not (listed := _as_list(ids)):
+        listed = _as_list(ids)
+        if self.dataset.own_ids is not None and isinstance(ids, torch.Tensor):
+            # With ids from 1 up, nearly every position is some other example's id.
+            raise UserError(
+                f"{what} is a tensor, as an episode's positions are, and this dataset has ids of "
+                "its own. Give `dataset.ids[positions]`, or a list of ids."
+            )
+        if not listed:
             raise UserError(f"{what} is empty. Give at least one id.")
         return self.dataset.positions(listed)
 
@@ -124,6 +136,8 @@ def fit(
     if isinstance(method, str):
         methods = available_methods()
         method = methods[resolve(method, methods, "method")].load()
+    if not (isinstance(method, type) and issubclass(method, Method)):
+        raise UserError("Give a method's name or its class, which fsbench then builds.")
     checked = validated(method.Params, params or {}, "parameter")
     keys = {"query": query, "episodes": episodes, "holdout": holdout}
     problem = make_problem(
@@ -169,4 +183,4 @@ def as_in_a_worker(generators: GeneratorState) -> Iterator[None]:
 def _as_list(ids: Any) -> list[Any]:
     """Arrays and tensors give plain values, and one id stands for a list of one."""
     ids = ids.tolist() if hasattr(ids, "tolist") else ids
-    return [ids] if isinstance(ids, str | int) else list(ids)
+    return list(ids) if isinstance(ids, Iterable) and not isinstance(ids, str) else [ids]

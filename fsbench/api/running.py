@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from fsbench.api.reading import table
@@ -68,11 +69,16 @@ def draw_episodes(
 
 
 def make_problem(dataset: str | Dataset, seed: int, **keys: Any) -> Problem:
+    seed = int(seed) if isinstance(seed, np.integer) else seed
     setting = checked_setting(seeds=[seed], **keys)
     return Problem(load_dataset(dataset) if isinstance(dataset, str) else dataset, setting, seed)
 
 
 def checked_setting(**keys: Any) -> Setting:
     """The arguments are checked as a suite's keys are."""
-    [setting] = validated(SuiteFile, {"datasets": "", "methods": "", **keys}).settings()
+    # A number from a DataFrame or an array is NumPy's.
+    plain = {key: v.item() if isinstance(v, np.generic) else v for key, v in keys.items()}
+    setting, *others = validated(SuiteFile, {"datasets": "", "methods": "", **plain}).settings()
+    if others:
+        raise UserError("Give one way and one shot. For several, call it once for each.")
     return setting

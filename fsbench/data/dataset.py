@@ -71,6 +71,10 @@ class Dataset:
         return np.array([*map(str, ids)], object)
 
     @cached_property
+    def ids_hash(self) -> str:
+        return "" if self.own_ids is None else digest(self.ids.tolist())
+
+    @cached_property
     def _position_of(self) -> dict[str, int]:
         return {name: position for position, name in enumerate(self.ids)}
 

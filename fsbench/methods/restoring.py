@@ -58,7 +58,7 @@ def restored(
     try:
         model = fitted(method, untrained, problem, device, validating=False)
         model.params = params
-        model.load_state_dict(weights, strict=False)
+        homeless = model.load_state_dict(weights, strict=False).unexpected_keys
         scores = _training_scores(model, problem)
     except Exception as error:
         raise NotRestorable(
@@ -67,6 +67,12 @@ def restored(
             f"{str(error).rstrip('.')}. Let `fit` build the whole model before its first step, "
             "and validate only if `training.can_validate`.",
         ) from error
+    if homeless:
+        raise NotRestorable(
+            method,
+            f"`{homeless[0]}` was saved, and does not exist before training. Let `fit` create it, "
+            "at its full size, before the first step.",
+        )
     if (scores - expected).abs().max() > TOLERANCE * (expected.max() - expected.min()):
         raise NotRestorable(
             method,

@@ -11,7 +11,6 @@ from dataclasses import replace
 import torch
 
 from fsbench.data.dataset import Dataset
-from fsbench.data.source import Source
 from fsbench.errors import Infeasible, UserError
 from fsbench.hashing import checksum
 from fsbench.methods.base import Method
@@ -38,7 +37,7 @@ from fsbench.suite.runs import FitRuns, Run
 OUT_OF_MEMORY = (
     "The GPU ran out of memory. Lower --jobs so that fewer runs share it, or use --devices cpu."
 )
-_datasets: dict[str, Dataset] = {}
+_datasets: dict[tuple[str, str], Dataset] = {}
 
 
 def execute(runs: FitRuns, device: str, threads: int) -> Batch:
@@ -69,7 +68,7 @@ def _verdict(error: BaseException) -> tuple[Status, str]:
 
 def _perform(runs: FitRuns, device: torch.device, curves: Curves) -> Batch:
     first = runs[0]
-    dataset, method = _load(first.source, first.fingerprint), first.method.load()
+    dataset, method = _load(first), first.method.load()
     params = method.Params.model_validate(first.params, strict=False)
     if first.setting is None or first.fit_id is None:
         measurements = _measure(first, MeasureInputs(params, dataset, first.seed))
@@ -96,7 +95,10 @@ def _perform(runs: FitRuns, device: torch.device, curves: Curves) -> Batch:
         batch.weights[first.fit_id] = weights_file(weights, model, problem)
         weights_hash = checksum(batch.weights[first.fit_id])
     if "embeddings" in saves:
-        batch.embeddings = embedding_records(first.fit_id, dataset, model)
+        try:
+            batch.embeddings = embedding_records(first.fit_id, dataset, model)
+        except Exception as error:  # which must not cost the runs their results
+            batch.warnings.append(f"{first}: its embeddings were not saved. {_verdict(error)[1]}")
     for record in batch.runs:
         record.train_seconds, record.peak_memory = train_seconds, peak_memory
         record.weights_hash = weights_hash
@@ -139,12 +141,13 @@ def _measure(run: Run, inputs: MeasureInputs) -> list[MeasurementRecord]:
     return [MeasurementRecord(run.id, *figure) for figure in figures]
 
 
-def _load(source: Source, fingerprint: str) -> Dataset:
+def _load(run: Run) -> Dataset:
     """Runs come dataset by dataset, so a worker keeps the last one alone."""
-    if fingerprint not in _datasets:
+    key = run.fingerprint, run.ids_hash
+    if key not in _datasets:
         _datasets.clear()
-        dataset = source.load()
-        if dataset.fingerprint != fingerprint:
-            raise UserError(f"This worker's copy of {source.name} differs from the command's.")
-        _datasets[fingerprint] = dataset
-    return _datasets[fingerprint]
+        dataset = run.source.load()
+        if (dataset.fingerprint, dataset.ids_hash) != key:
+            raise UserError(f"This worker's copy of {run.source.name} differs from the command's.")
+        _datasets[key] = dataset
+    return _datasets[key]

@@ -120,7 +120,9 @@ class Invocation:
                     if record.run_id in pending:
                         setattr(self.tally, record.status, getattr(self.tally, record.status) + 1)
                         advance(_news(runs[record.run_id], record))
-                    self._warn_of_change(runs[record.run_id], record)
+                    self._warn_if_repeated(runs[record.run_id], record)
+                for warning in batch.warnings:
+                    log.warning(warning)
                 if time.monotonic() - written > SECONDS_BETWEEN_WRITES:
                     with suppress(Unavailable):
                         take_in(self.database, wait=0)
@@ -132,9 +134,11 @@ class Invocation:
             return run_on_cluster(fits, address, options.devices, options.threads, save)
         return run_locally(fits, self.workers, options.threads, save)
 
-    def _warn_of_change(self, run: Run, record: RunRecord) -> None:
+    def _warn_if_repeated(self, run: Run, record: RunRecord) -> None:
         stored, accuracy = self.finished.get(run.id), record.test_accuracy
-        if stored and accuracy is not None and accuracy != stored.accuracy:
+        if stored and record.status == "failed":
+            log.warning(f"{run} keeps its earlier result. Repeating it failed: {record.error}")
+        elif stored and accuracy is not None and accuracy != stored.accuracy:
             log.warning(
                 f"{run} was trained again, and its accuracy over {record.test_episodes} episodes "
                 f"went from {stored.accuracy:.2%} to {accuracy:.2%}. The new result is kept."

@@ -8,6 +8,7 @@ from fsbench.data.dataset import Dataset
 from fsbench.data.source import Source
 from fsbench.data.statistics import dataset_statistics
 from fsbench.errors import DataError, Infeasible, UserError
+from fsbench.methods.base import Method
 from fsbench.methods.evaluation import no_embeddings
 from fsbench.protocol.setting import Setting
 from fsbench.protocol.splits import draw_split, large_enough
@@ -35,6 +36,7 @@ def make_plan(suite: Suite) -> Plan:
     points = {source.name: sweep_points(suite, source) for source in suite.sources}
     plan, file = Plan(), suite.file
     _warn_of_nothing_to_save(suite)
+    _warn_of_overrides(suite)
     for source in suite.sources:
         if not points[source.name]:
             continue
@@ -148,6 +150,15 @@ def _warn_of_nothing_to_save(suite: Suite) -> None:
         lacking = (e.method.name for e in suite.entries if "embeddings" not in suite.saves(e))
         for name in dict.fromkeys(lacking):
             log.warning(no_embeddings(name))
+
+
+def _warn_of_overrides(suite: Suite) -> None:
+    for name, method in {e.method.name: e.method.load() for e in suite.entries}.items():
+        if method.evaluate is not Method.evaluate:
+            log.warning(
+                f"{name} defines `evaluate`, and is scored by its `predict` alone. The first "
+                "release called `evaluate`, so repeat any runs from then with --rerun."
+            )
 
 
 def _obstacle(dataset: Dataset, setting: Setting, seed: int) -> str | None:

@@ -50,6 +50,17 @@ def reading(database: Path) -> Iterator[DuckDBPyConnection]:
         yield connection
 
 
+@contextmanager
+def reading_untouched(database: Path) -> Iterator[DuckDBPyConnection]:
+    """As `reading`, but the file is not migrated and does not take in its spool."""
+    with ExitStack() as stack:
+        ready = False
+        if database.exists():
+            with suppress(Unavailable), opened(database, read_only=True) as connection:
+                ready = is_current(connection, database) and not spool.waiting(database)
+        yield stack.enter_context(reading(database)) if ready else _open_copy(database, stack)
+
+
 def _open_current(database: Path, stack: ExitStack) -> DuckDBPyConnection:
     if spool.waiting(database):
         take_in(database)

@@ -168,3 +168,9 @@ class Batch:
     suite_runs: list[SuiteRunRecord] = field(default_factory=list)
     datasets: list[DatasetRecord] = field(default_factory=list)
     weights: dict[str, bytes] = field(default_factory=dict)  # safetensors files, by fit id
+    warnings: list[str] = field(default_factory=list)  # for the command to print, and not stored
+
+    @property
+    def tables(self) -> dict[str, list[Any]]:
+        others = "weights", "warnings"
+        return {name: rows for name, rows in vars(self).items() if rows and name not in others}

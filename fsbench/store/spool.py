@@ -29,8 +29,7 @@ def spool_folder(database: Path) -> Path:
 
 
 def put(database: Path, batch: Batch) -> None:
-    tables = {name: rows for name, rows in vars(batch).items() if rows and name != "weights"}
-    content = to_json({"version": len(MIGRATIONS), "tables": tables})
+    content = to_json({"version": len(MIGRATIONS), "tables": batch.tables})
     # The weights come first, so that no stored run names a file that is not there.
     for fit_id, weights in batch.weights.items():
         write_weights(weights_folder(database), fit_id, weights)

@@ -11,7 +11,7 @@ from duckdb import DuckDBPyConnection
 from fsbench.errors import UserError
 from fsbench.files import shipped
 from fsbench.store.connection import sql_text
-from fsbench.store.database import reading, writing
+from fsbench.store.database import reading_untouched, writing
 from fsbench.store.merge import TABLES, merge_import
 from fsbench.store.schema import refuse_newer
 from fsbench.store.spool import waiting
@@ -61,7 +61,7 @@ def import_from(database: Path, origin: Path) -> Imported:
 def _existing(database: Path) -> AbstractContextManager[DuckDBPyConnection]:
     if not database.exists() and not waiting(database):
         raise UserError(f"There is no database {database}.")
-    return reading(database)
+    return reading_untouched(database)
 
 
 def _write_tables(connection: DuckDBPyConnection, folder: Path) -> None:

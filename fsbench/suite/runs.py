@@ -30,6 +30,7 @@ class Run:
     seed: int
     measures: tuple[str, ...] = ()
     saves: frozenset[str] = frozenset()
+    ids_hash: str = ""  # of the examples' ids, which what it saves is labelled with
 
     @property
     def identity(self) -> Identity:
@@ -98,7 +99,17 @@ def expand_runs(suite: Suite, point: SweepPoint, source: Source, dataset: Datase
     method, kept = point.entry.method, (suite.measures(point.entry), suite.saves(point.entry))
     settings = [None] if suite.edges_only else suite.file.settings(len(dataset.split.test))
     for setting, seed in itertools.product(settings, suite.seeds):
-        yield Run(method, params, changed, source, dataset.fingerprint, setting, seed, *kept)
+        yield Run(
+            method,
+            params,
+            changed,
+            source,
+            dataset.fingerprint,
+            setting,
+            seed,
+            *kept,
+            dataset.ids_hash,
+        )
 
 
 def by_fit(runs: Iterable[Run]) -> list[FitRuns]:

@@ -2,6 +2,7 @@ import random
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from hypothesis import given
@@ -96,11 +97,21 @@ def test_the_callers_generators_are_left_alone():
         (lambda fit: fit.classify({"a": [1], "b": [1]}, [2]), "'1' is given for two"),
         (lambda fit: fit.evaluate(way=50), "needs 50 test classes"),
         (lambda fit: fit.evaluate(shot=0), "holds 0"),
+        (lambda fit: fit.evaluate(shot=[1, 5]), "one way and one shot"),
+        (lambda fit: fit.embed(None), "No node has the id 'None'"),
+        (lambda fit: fit.classify([[1], [2]], [3]), "at least two classes"),
+        (lambda fit: fsbench.fit(fit.model, fit.dataset, **SETTING), "name or its class"),
     ],
 )
 def test_a_mistake_is_named(teg, call, words):
     with pytest.raises(fsbench.UserError, match=words):
         call(teg)
+
+
+def test_arguments_may_come_from_pandas_and_numpy(teg):
+    support = {"a": [1, 2], "b": [3]}
+    assert teg.classify(pd.Series(support), iter([4, 5])).equals(teg.classify(support, [4, 5]))
+    assert teg.evaluate(shot=np.int64(1)).equals(teg.evaluate(shot=1))
 
 
 def test_what_a_method_lacks_is_named():
@@ -140,6 +151,8 @@ def test_a_loaded_fit_gives_what_was_stored_without_training(run_id, monkeypatch
     assert fit.embed(ids) == pytest.approx(np.stack(vectors), abs=1e-6)
     table = fit.classify({"first": ["nöde 0", "nöde 8"], 2: "nöde 5"}, ["nöde 13", "nöde 16"])
     assert table.predicted.tolist() == [2, "first"]
+    with pytest.raises(fsbench.UserError, match=r"dataset\.ids\[positions\]"):
+        fit.embed(torch.tensor([1, 2]))
 
 
 def flip_last_byte():

@@ -100,9 +100,22 @@ class Insistent(METHODS["protonet"]):
         training.validate()
 
 
+class Late(METHODS["protonet"]):
+    def loss(self, training):
+        self.register_buffer("centre", torch.ones(3))
+        return super().loss(training)
+
+
 @pytest.mark.parametrize(
-    ("method", "words"), [(Forgetful, "other scores.*register_buffer"), (Insistent, "can_validate")]
+    ("method", "words"),
+    [
+        (Forgetful, "other scores.*register_buffer"),
+        (Insistent, "can_validate"),
+        (Late, "`centre` was saved"),
+    ],
 )
 def test_a_method_that_cannot_be_restored_is_refused_with_the_reason(method, words):
     with pytest.raises(NotRestorable, match=words):
-        restored_copy(Subject(method))
+        restored_copy(
+            Subject(method) if method is Insistent else without_validation(Subject(method))
+        )

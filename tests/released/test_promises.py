@@ -87,3 +87,10 @@ def later_migration(cli, monkeypatch):
 
 def test_a_later_column_gives_old_rows_its_default(later_migration, stored):
     assert rows("SELECT added, count(*) FROM runs GROUP BY ALL") == [(7, 12)]
+
+
+def test_an_import_or_export_leaves_an_older_database_as_it_is(cli):
+    before = Path(released_database("old.duckdb")).read_bytes()
+    assert cli("db", "import", "old.duckdb").code == 0
+    assert cli("db", "export", "out", "--db", "old.duckdb").code == 0
+    assert Path("old.duckdb").read_bytes() == before

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from fsbench.methods.node.protonet import ProtoNet
 from fsbench.report.figures.catalogue import FIGURES
 from fsbench.report.results import Spread
 from fsbench.store.database import reading
@@ -101,3 +102,15 @@ def test_curves_show_each_seed_and_mark_the_kept_step(cli):
     )
     assert cli("report", "--figure", "curves").code == 0
     assert Path("curves.png").exists()
+
+
+def test_curves_show_a_loss_that_is_nan_and_name_rows_without_any(cli, monkeypatch):
+    loss = ProtoNet.loss
+    monkeypatch.setattr(ProtoNet, "loss", lambda *arguments: float("nan") * loss(*arguments))
+    cli("run", write_suite(methods=["protonet", "propagate"], seeds=1))
+    with reading(DATABASE) as connection:
+        figure = FIGURES["curves"].draw(connection, "small", Spread.seeds)
+    crosses = [line for line in figure.axes[0].lines if line.get_marker() == "x"]
+    assert [line.get_xdata().tolist() for line in crosses] == [[50]]
+    caption = " ".join(figure.get_supxlabel().split())
+    assert "NaN or infinite. No loss or validation accuracy is stored for Propagate." in caption

@@ -12,6 +12,7 @@ import safetensors.torch
 import torch
 
 import fsbench
+from fsbench.methods.node.propagate import Propagate
 from fsbench.methods.node.protonet import ProtoNet
 from fsbench.runner.machine import PeakMemory
 from fsbench.store.merge import TABLES
@@ -239,3 +240,35 @@ def test_all_that_is_kept_waits_for_a_locked_database(cli):
         [(run_id,)] = rows("SELECT run_id FROM runs WHERE method = 'protonet'")
         assert len(fsbench.load_fit(run_id).evaluate()) == 5
     assert contents(tables=KEPT) == contents("free.duckdb", KEPT)
+
+
+def test_datasets_that_differ_only_in_ids_keep_their_own(cli):
+    write_own_data()
+    suite = write_suite(datasets=["own"], ways=[2], seeds=1, extra="[data.own]\nformat = 'csv'")
+    cli("run", suite, "--save", "predictions")
+    for file in (Path("nodes.csv"), Path("edges.csv")):
+        file.write_text(file.read_text("utf-8").replace("nöde", "item"), "utf-8")
+    cli("run", suite, "--rerun")
+    assert rows("SELECT DISTINCT example[:4] FROM predictions") == [("item",)]
+    assert count("runs") == 1
+
+
+def test_faulty_embeddings_cost_nothing_else(cli, monkeypatch):
+    monkeypatch.setattr(Propagate, "embed_examples", lambda *_: 1 / 0)
+    code, _, err = cli("run", write_suite(seeds=1), *EVERYTHING)
+    assert (code, "embeddings were not saved. ZeroDivisionError" in err) == (0, True)
+    assert (count("predictions"), count("embeddings"), len(weights())) == (75, 0, 1)
+
+
+def test_a_failed_repeat_shows_its_traceback(cli, monkeypatch):
+    cli("run", write_suite(seeds=1))
+    monkeypatch.setattr(Propagate, "predict", lambda *_: 1 / 0)
+    err = cli("run", "small.toml", "--save", "weights").err
+    assert "keeps its earlier result" in err
+    assert "Traceback" in err
+
+
+def test_an_override_that_the_first_release_called_is_named(cli, monkeypatch):
+    assert "`evaluate`" not in cli("run", write_suite(), "--dry-run").err
+    monkeypatch.setattr(Propagate, "evaluate", lambda *_: None)
+    assert "propagate defines `evaluate`" in cli("run", "small.toml", "--dry-run").err

@@ -37,7 +37,7 @@ def test_each_run_is_one_that_its_suite_asks_for_today(query):
         suite = load_suite(name, datasets=[dataset])
         [source] = suite.sources
         loaded = SimpleNamespace(
-            fingerprint=fingerprint, split=SimpleNamespace(test=range(test_classes))
+            fingerprint=fingerprint, ids_hash="", split=SimpleNamespace(test=range(test_classes))
         )
         asked = {
             (row.label, run.id, run.seed)

@@ -43,9 +43,8 @@ def curves_figure(connection: DuckDBPyConnection, suite: str, spread: Spread) ->
     """A pair of panels for each row and dataset, with a line for each seed."""
     stored = (Curve(*row) for row in connection.execute(CURVES, [suite]).fetchall())
     curves = grouped(stored, lambda curve: curve.group_id)
-    cells = [
-        cell for cell in in_column_order(read_results(connection, suite)) if cell.group_id in curves
-    ]
+    results = in_column_order(read_results(connection, suite))
+    cells = [result for result in results if result.group_id in curves]
     pairs = list(grouped(cells, lambda cell: (cell.column.dataset, cell.label)).values())
     if not pairs:
         return None
@@ -70,6 +69,11 @@ def curves_figure(connection: DuckDBPyConnection, suite: str, spread: Spread) ->
         "the point before. A dotted line and a ring mark the step that validated best, whose "
         "weights were tested."
     )
+    if not all(np.isfinite(curve.values).all() for group in curves.values() for curve in group):
+        caption += " A cross at the top marks a value that is NaN or infinite."
+    drawn = {cell.title for cell in cells}
+    if absent := dict.fromkeys(r.title for r in results if r.seeds and r.title not in drawn):
+        caption += f" No loss or validation accuracy is stored for {', '.join(absent)}."
     if len(pairs) > len(shown):
         caption += (
             f" Left out for lack of room: the last {counted(len(pairs) - len(shown), 'row')}."
@@ -80,6 +84,10 @@ def curves_figure(connection: DuckDBPyConnection, suite: str, spread: Spread) ->
 def _draw(canvas: Canvas, panel: Axes, series: str, curve: Curve, scale: int) -> None:
     values = scale * np.array(curve.values)
     colour = canvas.trace(panel, series, curve.steps, values)
+    if not (finite := np.isfinite(values)).all():
+        # A line leaves such points out, and they are what a reader is looking for.
+        steps, top = np.array(curve.steps)[~finite], panel.get_xaxis_transform()
+        panel.plot(steps, np.ones(len(steps)), "x", color=colour, transform=top, clip_on=False)
     if curve.kept_step is not None:
         panel.axvline(curve.kept_step, color=colour, linestyle=":", linewidth=0.8)
         kept = values[np.array(curve.steps) == curve.kept_step]
