@@ -5,7 +5,9 @@ From the repository root: python -m benchmarks.workarounds [TRICK...]
 
 import os
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import nullcontext
+from multiprocessing import get_context
 from typing import NamedTuple
 
 import torch
@@ -13,7 +15,7 @@ from tabulate import tabulate
 from torch import Tensor, nn
 
 from benchmarks.command import chosen
-from benchmarks.timing import isolated, timed
+from benchmarks.timing import timed
 from fsbench.data.catalogue import CATALOGUE
 from fsbench.methods import fitting
 from fsbench.methods.fitting import fitted
@@ -23,6 +25,7 @@ from fsbench.nn.ops import products, sparse
 from fsbench.protocol.problem import Problem
 from fsbench.protocol.scoring import mean_accuracy
 from fsbench.protocol.setting import Setting
+from fsbench.runner.worker import worker_environment
 
 NOTE = """\
 CPU seconds on one core for set-up, training and testing, 5-shot: the lesser of two alternating
@@ -82,7 +85,7 @@ def without_flushing() -> None:
 
 
 def without_huge_pages() -> None:
-    os.environ["THP_MEM_ALLOC_ENABLE"] = "0"  # torch reads it at its first large allocation
+    """torch reads its switch as it starts, so `in_a_new_process` has seen to this."""
 
 
 class Case(NamedTuple):
@@ -92,7 +95,7 @@ class Case(NamedTuple):
     method: str
     dataset: str
     cut: int = 1
-    label_percent: float = 100.0
+    availability: tuple[float, float] = 100.0, 100.0
 
 
 CASES = {
@@ -109,7 +112,10 @@ CASES = {
         Case(without_bag_maxima, "as-maml", "triangles", 4),
         Case(without_bag_maxima, "as-maml", "reddit-12k", 40),
     ],
-    "subnormals": [Case(without_flushing, "teg", "clothing-20", label_percent=1.0)],
+    "subnormals": [
+        Case(without_flushing, "teg", name, availability=(10, 1))
+        for name in ("clothing-20", "coauthor-cs")
+    ],
     "huge-pages": [Case(without_huge_pages, "faith", "reddit-12k", 40)],
 }
 
@@ -123,7 +129,8 @@ def seconds(case: Case, removed: bool) -> float:
         shot=5,
         query=10 if dataset.task == "graph" else 5,
         episodes=Setting.episodes // case.cut,
-        label_percent=case.label_percent,
+        class_percent=case.availability[0],
+        label_percent=case.availability[1],
     )
     problem = Problem(dataset, setting, seed=0)
     params = method.Params(steps=method.Params().steps // case.cut)
@@ -134,8 +141,16 @@ def seconds(case: Case, removed: bool) -> float:
     return taken
 
 
+def in_a_new_process(case: Case, removed: bool) -> float:
+    os.environ.update(worker_environment(threads=1))
+    if removed and case.remove is without_huge_pages:
+        del os.environ["THP_MEM_ALLOC_ENABLE"]
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(seconds, case, removed).result()
+
+
 def compare(case: Case) -> dict[str, object]:
-    tries = [[isolated(seconds, case, removed)[0] for removed in (False, True)] for _ in range(2)]
+    tries = [[in_a_new_process(case, removed) for removed in (False, True)] for _ in range(2)]
     ours, plain = map(min, zip(*tries, strict=True))
     return {
         "run": f"{case.method} on {case.dataset}",

@@ -66,6 +66,7 @@ class GraphBatch:
 
     def maxima(self, h: Tensor) -> Tensor:
         """[nodes, width] to [episodes, graphs, width]."""
+        # With `scatter_reduce`, AS-MAML takes up to 1.2 times as long (benchmarks/workarounds.py).
         nodes, starts = torch.arange(len(h), device=self.device), self._tensor(self.starts)
         *_, largest = torch.embedding_bag(h.detach(), nodes, starts, mode=_MAXIMUM)
         return h.gather(0, largest).unflatten(0, self.sizes.shape)

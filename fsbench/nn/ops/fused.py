@@ -2,6 +2,8 @@
 
 On many rows, a fresh tensor costs about as much as a matrix product. So these steps overwrite
 the gradients that they are given, and can be differentiated only once.
+
+Without them a run of FAITH on `reddit-12k` takes 1.56 times as long (`benchmarks/workarounds.py`).
 """
 
 from typing import Any

@@ -2,6 +2,10 @@
 
 torch gives products to MKL, which runs at half speed on AMD processors, and convolutions to
 oneDNN, which does not. oneDNN spends a millisecond or two on each shape that is new to it.
+
+`benchmarks/workarounds.py` finds at most 14% on a whole run, and nothing on Intel, which is short
+of the 15% that a workaround must gain. Deleting it changes the rounding, and so the stored runs, of
+every method with a GIN. It is to go when their versions next rise.
 """
 
 import torch.nn.functional as F
