@@ -1,5 +1,8 @@
 """Faults that a user can mend. Each message names the cause and what to do."""
 
+import logging
+from functools import cache
+
 
 class UserError(Exception):
     """Bad usage or input."""
@@ -15,3 +18,8 @@ class DataError(UserError):
 
 class Infeasible(UserError):
     """A run cannot be formed from this dataset. It is skipped, with the message as its reason."""
+
+
+@cache
+def warn_once(message: str) -> None:
+    logging.getLogger("fsbench").warning(message)

@@ -10,6 +10,7 @@ from hypothesis import settings
 
 from fsbench.cli import main
 from fsbench.data.catalogue import CATALOGUE
+from fsbench.errors import warn_once
 from fsbench.runner.execute import execute
 
 os.environ["FSBENCH_OFFLINE"] = "1"
@@ -65,6 +66,7 @@ def cli(tmp_path, monkeypatch, capsys, caplog):
         out, err = capsys.readouterr()
         return Outcome(ending.value.code, out, "\n".join([*caplog.messages, err]))
 
+    warn_once.cache_clear()
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("fsbench.runner.invocation.run_locally", run_here)
     monkeypatch.setattr(signal, "signal", lambda *_: None)

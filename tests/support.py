@@ -1,6 +1,7 @@
 """Small suites, and made-up results for the tests of storing and reporting."""
 
 import json
+import textwrap
 from dataclasses import fields
 from itertools import count
 from pathlib import Path
@@ -14,11 +15,12 @@ from fsbench.hashing import digest
 from fsbench.store import spool
 from fsbench.store.published import TITLES
 from fsbench.store.records import Batch
+from fsbench.suite.locate import shipped_suites
 
 DATABASE = Path("results/fsbench.duckdb")
 REPOSITORY = Path(__file__).parents[1]
 RELEASE = REPOSITORY / "tests/released/d8e6948"
-_clock = count(1)
+_clock, _asked = count(1), {}
 
 
 def write_suite(name="small", extra="", **keys):
@@ -33,8 +35,39 @@ def write_suite(name="small", extra="", **keys):
     }
     lines = [f"{key} = {json.dumps(value)}" for key, value in keys.items() if value is not None]
     path = Path(f"{name}.toml")
+    path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text("\n".join([*lines, extra]), encoding="utf-8")
     return path
+
+
+def write_plugin(file="mine.py", name="mine", top="", members="", fit="", predict=""):
+    """Prototypes of smoothed features, times `self.sign`: far above chance, or far below it."""
+    source = f"""import torch
+import fsbench
+{_indented(top, 0)}
+
+class Mine(fsbench.NodeMethod):
+    name = "{name}"
+{_indented(members, 4)}
+
+    def fit(self, graph, training):
+        self.x, self.sign = (fsbench.symmetric(graph.adjacency) @ graph.features).tocsr(), 1
+{_indented(fit, 8)}
+
+    def predict(self, episodes):
+        ids = episodes.examples
+        z = torch.from_numpy(self.x[ids.flatten().numpy()].toarray()).unflatten(0, ids.shape)
+        scores = fsbench.prototype_scores(*episodes.separate(z))
+{_indented(predict, 8)}
+        return scores.mul_(self.sign)
+"""
+    Path(file).parent.mkdir(parents=True, exist_ok=True)
+    Path(file).write_text(source, encoding="utf-8")
+    return Path(file)
+
+
+def _indented(lines, depth):
+    return textwrap.indent(textwrap.dedent(lines).strip("\n"), " " * depth)
 
 
 def write_own_data(features=lambda node: (node % 8, 1)):
@@ -76,7 +109,6 @@ def made_up(suite, label, accuracies, *, dataset="dblp", database=DATABASE, **co
     place = [*TITLES, shared["entry"]].index(shared["entry"])
     cell = {"title": TITLES.get(label, label), "entry_position": place, "sweep_position": 0}
     cell |= {"dataset_position": list(CATALOGUE).index(dataset), "entry_listed": False}
-    # One time for all cells, as if one invocation had asked for them.
     asked = {"invoked_at": "2030-01-01", "dataset_listed": False}
     batch = {
         "suites": [{"suite": suite, "description": "", "methods": [], "datasets": [], **asked}],
@@ -100,11 +132,20 @@ def made_up(suite, label, accuracies, *, dataset="dblp", database=DATABASE, **co
                 **shared,
             }
         )
+        if isinstance(by_seed := shared.get("validation_accuracy"), list):
+            batch["runs"][-1]["validation_accuracy"] = by_seed[seed]
         fixed = {"total": 100, "macro_f1": 0, "classes": ["a"], "class_correct": [1]}
         batch["episodes"] += [
             {**run, "episode": index, "accuracy": value, "correct": round(100 * value), **fixed}
             for index, value in enumerate(values.tolist())
         ]
+    origin = {"name": suite, "place": "here", "shipped": suite in shipped_suites()}
+    batch["suite_origins"] = [{"suite": suite, "imported": False, "sequence": 0, **origin}]
+    # An invocation asks for all the cells of its entry and dataset, so the earlier ones come again.
+    earlier = _asked.setdefault((database.resolve(), suite, shared["entry"], dataset), {})
+    for table in ("suite_cells", "suite_runs"):
+        earlier.setdefault(table, {})[label, link["group_id"]] = batch[table]
+        batch[table] = [row for rows in earlier[table].values() for row in rows]
     spool.put(database, Batch(**{table: _records(table, batch[table]) for table in batch}))
 
 

@@ -44,6 +44,11 @@ def test_the_example_method_passes_its_checks_and_runs(cli):
     assert cli("run", "mine.toml", "--method=mine", "--seeds=1", "--set=mine.steps=2").code == 0
 
 
+def test_the_method_that_adapts_at_test_time_passes_its_checks(cli):
+    Path("adapted.py").write_text(blocks("own-method.md", "python")[1])
+    assert cli("check", "adapted.py").code == 0
+
+
 def test_the_python_example_runs(cli):
     names = {}
     exec(blocks("python.md", "python")[0], names)

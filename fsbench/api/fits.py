@@ -1,5 +1,6 @@
 """One method, trained in this process, and all that can be asked of it afterwards."""
 
+import logging
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -13,30 +14,33 @@ from fsbench.api.running import checked_setting, make_problem
 from fsbench.data.dataset import Dataset
 from fsbench.errors import UserError
 from fsbench.methods.base import Method
-from fsbench.methods.evaluation import embeddings, predictor
+from fsbench.methods.evaluation import embeddings, predictor, weights_kept
 from fsbench.methods.fitting import fitted
 from fsbench.methods.generators import GeneratorState
-from fsbench.methods.registry import available_methods
+from fsbench.methods.registry import available_methods, built_in_methods
+from fsbench.methods.sandbox import Sandbox
 from fsbench.names import resolve
 from fsbench.protocol.classifying import class_probabilities
 from fsbench.protocol.curves import CurvePoint, Curves
 from fsbench.protocol.problem import Problem
-from fsbench.protocol.scoring import score
 from fsbench.runner.devices import parse_devices
-from fsbench.runner.records import episode_records
+from fsbench.runner.testing import evaluated
 from fsbench.validation import validated
 
+log = logging.getLogger(__name__)
 Ids = Iterable[str | int]
 
 
 class Fit:
     """A trained model. `fsbench.fit` and `fsbench.load_fit` make one."""
 
-    def __init__(self, model: Method, problem: Problem, curves: Sequence[CurvePoint]) -> None:
+    def __init__(
+        self, model: Method, problem: Problem, curves: Sequence[CurvePoint], sandbox: Sandbox
+    ) -> None:
         model.eval()
         self.model, self.dataset = model, problem.dataset
         self.curves = pd.DataFrame(curves, columns=CurvePoint._fields)
-        self._problem, self._generators = problem, GeneratorState()
+        self._problem, self._sandbox, self._generators = problem, sandbox, GeneratorState()
 
     def __repr__(self) -> str:
         setting, seed = self._problem.setting, self._problem.seed
@@ -59,15 +63,13 @@ class Fit:
             episodes=trained.episodes if episodes is None else episodes,
         )
         self._check_way(setting.way)
-        test = self._problem.test_episodes_at(setting)
-        with as_in_a_worker(self._generators):
-            outcome = score(predictor(self.model), test)
-        records = episode_records("", self.dataset, test, outcome)
+        with self._as_after_training():
+            records = evaluated(self.model, self._problem, setting).episodes
         return pd.DataFrame(map(vars, records)).drop(columns="run_id")
 
     def embed(self, ids: Ids) -> np.ndarray:
         """[examples, width]."""
-        with as_in_a_worker(self._generators):
+        with self._as_after_training():
             return embeddings(self.model, self._positions(ids, "`ids`"))
 
     def classify(self, support: Mapping[Hashable, Ids], examples: Ids) -> pd.DataFrame:
@@ -88,7 +90,7 @@ class Fit:
             examples = list(examples)
         positions, problem = self._positions(examples, "`examples`"), self._problem
         queries = len(support) * problem.setting.query
-        with as_in_a_worker(self._generators):
+        with self._as_after_training():
             chances = class_probabilities(
                 predictor(self.model), members, positions, queries, problem.seed
             )
@@ -97,6 +99,11 @@ class Fit:
         return pd.DataFrame(
             {"example": _as_list(examples), "predicted": predicted, "score": chances.max(1)}
         )
+
+    @contextmanager
+    def _as_after_training(self) -> Iterator[None]:
+        with as_in_a_worker(self._sandbox), self._generators.replayed(), weights_kept(self.model):
+            yield
 
     def _positions(self, ids: Ids, what: str) -> np.ndarray:
         listed = _as_list(ids)
@@ -135,8 +142,10 @@ def fit(
     """Train one method in this process, as a suite would. Nothing is stored."""
     if isinstance(method, str):
         methods = available_methods()
-        method = methods[resolve(method, methods, "method")].load()
-    if not (isinstance(method, type) and issubclass(method, Method)):
+        method, sandbox = methods[resolve(method, methods, "method")].start()
+    elif isinstance(method, type) and issubclass(method, Method):
+        sandbox = Sandbox(given=method not in built_in_methods().values())
+    else:
         raise UserError("Give a method's name or its class, which fsbench then builds.")
     checked = validated(method.Params, params or {}, "parameter")
     keys = {"query": query, "episodes": episodes, "holdout": holdout}
@@ -146,8 +155,11 @@ def fit(
     if method.task != problem.dataset.task:
         raise UserError(f"The method classifies {method.task}s, not {problem.dataset.task}s.")
     curves, place = Curves(), torch.device(parse_devices(device)[0])
-    with as_in_a_worker(GeneratorState()):
-        return Fit(fitted(method, checked, problem, place, curves=curves), problem, curves.points)
+    with as_in_a_worker(sandbox):
+        model = fitted(method, checked, problem, place, curves=curves)
+        if curves.divergence:
+            log.warning(curves.divergence)
+        return Fit(model, problem, curves.points, sandbox)
 
 
 def evaluate(
@@ -169,15 +181,11 @@ def evaluate(
 
 
 @contextmanager
-def as_in_a_worker(generators: GeneratorState) -> Iterator[None]:
+def as_in_a_worker(sandbox: Sandbox) -> Iterator[None]:
     """On one thread, so that the numbers are a suite's. The caller's own state returns after."""
-    threads = torch.get_num_threads()
-    try:
+    with sandbox, threadpool_limits(1):
         torch.set_num_threads(1)
-        with threadpool_limits(1), generators.replayed():
-            yield
-    finally:
-        torch.set_num_threads(threads)
+        yield
 
 
 def _as_list(ids: Any) -> list[Any]:

@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 import torch
 
@@ -9,9 +10,7 @@ from fsbench.api.fits import Fit, as_in_a_worker
 from fsbench.data.catalogue import CATALOGUE
 from fsbench.data.dataset import Dataset
 from fsbench.errors import UserError
-from fsbench.methods.base import Method
-from fsbench.methods.generators import GeneratorState
-from fsbench.methods.registry import available_methods
+from fsbench.methods.registry import Registered, available_methods
 from fsbench.methods.restoring import restored
 from fsbench.protocol.curves import CurvePoint
 from fsbench.protocol.identity import Identity
@@ -62,24 +61,26 @@ def load_fit(
         raise UserError(f"The run {run_id} is of an earlier protocol. Repeat its suite.")
 
     file = read_weights(weights_folder(database), fit_id, weights_hash)
-    method, problem = _method(run, suite), Problem(_dataset(run, suite), run.setting, run.seed)
+    method, sandbox = _method(run, json.loads(values), suite).start()
+    problem = Problem(_dataset(run, suite), run.setting, run.seed)
     params = method.Params.model_validate(json.loads(values), strict=False)
-    with as_in_a_worker(GeneratorState()):
+    with as_in_a_worker(sandbox):
         model = restored(method, params, problem, file, torch.device(parse_devices(device)[0]))
         model.kept_step = kept_step
-        return Fit(model, problem, curves)
+        return Fit(model, problem, curves, sandbox)
 
 
-def _method(run: Identity, suite: str | Path | None) -> type[Method]:
+def _method(run: Identity, params: dict[str, Any], suite: str | Path | None) -> Registered:
     methods = available_methods(suite_plugins(suite) if suite else [])
     if run.method not in methods:
         raise UserError(f"'{run.method}' is a plug-in. Give the suite that lists it as `suite`.")
-    if (version := methods[run.method].version) != run.method_version:
+    method = methods[run.method]
+    if (version := method.version_with(method.file_checksums(params))) != run.method_version:
         raise UserError(
             f"{run.method} has changed since the run, from version {run.method_version} to "
             f"{version}. Go back to that version, or repeat the suite with --save weights."
         )
-    return methods[run.method].load()
+    return method
 
 
 def _dataset(run: Identity, suite: str | Path | None) -> Dataset:

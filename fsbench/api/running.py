@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fsbench.api.reading import table
 from fsbench.data.catalogue import CATALOGUE
 from fsbench.data.dataset import Dataset
 from fsbench.errors import UserError
@@ -41,10 +40,11 @@ def run(
     """
     loaded = load_suite(suite, datasets=datasets, methods=methods, seeds=seeds, save=save)
     options = Options(jobs=jobs, devices=devices, rerun=rerun)
-    tally = Invocation(loaded, database_path(db), options).run()
+    invocation = Invocation(loaded, database_path(db), options)
+    tally = invocation.run()
     if tally.failed or tally.lacking:
         raise UserError(f"{loaded.name}: {tally}")
-    return table(suite=loaded.name, db=db)
+    return pd.DataFrame(invocation.table().records)
 
 
 def load_dataset(name: str, *, suite: str | Path | None = None) -> Dataset:

@@ -29,10 +29,12 @@ def check(
     failed = False
     for method in chosen:
         typer.echo(f"{method.name}, trained briefly on generated data:")
-        for rule, breach, required in findings(method.load()):
-            verdict = "FAILED" if required else "note"
-            typer.echo(f"  {verdict if breach else 'ok':6}  {rule}")
-            if breach:
-                typer.echo(textwrap.indent(breach, " " * 10))
-                failed |= required
+        loaded, sandbox = method.start()
+        with sandbox:
+            for rule, breach, required in findings(loaded):
+                verdict = "FAILED" if required else "note"
+                typer.echo(f"  {verdict if breach else 'ok':6}  {rule}")
+                if breach:
+                    typer.echo(textwrap.indent(breach, " " * 10))
+                    failed |= required
     raise typer.Exit(int(failed))

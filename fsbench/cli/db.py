@@ -1,5 +1,6 @@
 """fsbench db."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -31,11 +32,17 @@ def import_(
 ) -> None:
     """Add the runs of exports or of other databases. A stored result is never replaced."""
     for path in paths:
-        added, present, conflicts = transfer.import_from(database_path(db), path)
+        added, present, conflicts, beside = transfer.import_from(database_path(db), path)
         typer.echo(f"{path}: {counted(added, 'run')} added, {present:,} already stored.")
         if conflicts:
             typer.echo(
                 f"{path} has another result for {counted(len(conflicts), 'stored run')}. "
                 f"The stored results stay: {', '.join(conflicts)}",
+                err=True,
+            )
+        for suite in beside:
+            typer.echo(
+                f"{path} has a suite that differs from the stored one of its name. Both are kept: "
+                f"fsbench report --suite {shlex.quote(suite)}",
                 err=True,
             )

@@ -17,6 +17,7 @@ from fsbench.report.status import status_text
 from fsbench.report.tables.catalogue import all_tables, named_table, suite_table
 from fsbench.store.connection import database_path
 from fsbench.store.database import reading
+from fsbench.store.spool import left_aside
 
 FormatOption = Annotated[
     Format | None,
@@ -29,24 +30,28 @@ class Selection(StrEnum):
     validation = "validation"
 
 
+Select = Annotated[
+    Selection | None,
+    Option(case_sensitive=False, help="Take the best of each sweep on validation classes."),
+]
+
+
 def report(
     table: Annotated[str | None, Option(help="A table's number or name.")] = None,
-    suite: Annotated[str | None, Option(help="A suite's name.")] = None,
+    suite: Annotated[str | None, Option(help="A suite's name or file.")] = None,
     figure: Annotated[str | None, Option(help="A figure, saved as PNG, SVG or PDF.")] = None,
     format: FormatOption = None,
     published: Annotated[bool, Option("--published", help="Add the papers' figures.")] = False,
     spread: Annotated[Spread, Option(case_sensitive=False, help="What ± is.")] = Spread.seeds,
-    select: Annotated[
-        Selection | None,
-        Option(case_sensitive=False, help="Show the best of each sweep on validation classes."),
-    ] = None,
+    select: Select = None,
     out: Out = None,
     db: Database = None,
 ) -> None:
     """Print a table or draw a figure. With neither named, print every table that has results."""
     if table and (suite or figure):
         raise UserError("Give --table alone, without --suite or --figure.")
-    request, format = Request(spread, published, bool(select)), format or Format.of(out)
+    request = Request(spread, published, bool(select))
+    format = Format.text if figure else Format.of(out, format)
     with reading(database_path(db)) as connection:
         if figure:
             from fsbench.report.figures.catalogue import figure_file
@@ -68,17 +73,21 @@ def compare(
     first: Annotated[str, Argument(metavar="A", help="A method, a variant or a row of a sweep.")],
     second: Annotated[str, Argument(metavar="B")],
     suite: Annotated[str | None, Option(help="Look in this suite alone.")] = None,
+    select: Select = None,
     format: FormatOption = None,
     out: Out = None,
     db: Database = None,
 ) -> None:
     """The paired difference A - B in each cell, with its interval and p-value."""
+    format = Format.of(out, format)
     with reading(database_path(db)) as connection:
-        table = comparison_table(connection, first, second, suite)
-    emit(render([table], format or Format.of(out)), out)
+        table = comparison_table(connection, first, second, suite, bool(select))
+    emit(render([table], format), out)
 
 
 def status(db: Database = None) -> None:
     """Done, skipped and failed runs per suite, and each failure's cause."""
     with reading(database_path(db)) as connection:
         typer.echo(status_text(connection))
+    for file in left_aside(database_path(db)):
+        typer.echo(f"\n{file} could not be stored. Repeat its suite, and then delete the file.")

@@ -1,5 +1,7 @@
 """fsbench run."""
 
+import traceback
+from bdb import BdbQuit
 from contextlib import suppress
 from typing import Annotated
 
@@ -7,11 +9,11 @@ import typer
 from typer import Argument, Option
 
 from fsbench.cli.common import Database
-from fsbench.report.layout import Request
+from fsbench.cli.interrupts import leave_ctrl_c_to_a_debugger
+from fsbench.errors import UserError
 from fsbench.report.render.text import render_text
-from fsbench.report.tables.catalogue import NoResults, suite_table
+from fsbench.report.suites import NoResults
 from fsbench.store.connection import Unavailable, database_path
-from fsbench.store.database import reading
 
 Names = list[str] | None
 
@@ -34,25 +36,40 @@ def run(
     threads: Annotated[int, Option(min=1, max=4096, help="CPU threads per run.")] = 1,
     rerun: Annotated[bool, Option("--rerun", help="Repeat finished runs too.")] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="List the runs, and do none.")] = False,
+    debug: Annotated[
+        bool, Option("--debug", help="Run in this process, for breakpoint() and tracebacks.")
+    ] = False,
     db: Database = None,
 ) -> None:
     """Run a suite, store every episode, and print its table."""
     from fsbench.runner.invocation import Invocation, Options
     from fsbench.suite.suite import load_suite
 
-    loaded = load_suite(
-        suite,
-        datasets=dataset or (),
-        methods=method or (),
-        seeds=seeds,
-        assignments=assignments or (),
-        save=save or (),
-    )
+    if debug:
+        leave_ctrl_c_to_a_debugger()
+    try:
+        loaded = load_suite(
+            suite,
+            datasets=dataset or (),
+            methods=method or (),
+            seeds=seeds,
+            assignments=assignments or (),
+            save=save or (),
+        )
+    except UserError as error:
+        if debug:  # a plug-in's fault lies further down the chain
+            traceback.print_exception(error)
+        raise
     options = Options(
-        jobs=jobs, devices=devices, threads=threads, scheduler=scheduler, shard=shard, rerun=rerun
+        jobs=jobs,
+        devices=devices,
+        threads=threads,
+        scheduler=scheduler,
+        shard=shard,
+        rerun=rerun,
+        debug=debug,
     )
-    database = database_path(db)
-    invocation = Invocation(loaded, database, options)
+    invocation = Invocation(loaded, database_path(db), options)
     tally = invocation.tally
     if dry_run:
         invocation.explain_skips()
@@ -65,8 +82,10 @@ def run(
         except KeyboardInterrupt:
             typer.echo("Interrupted. Finished runs are kept; the same command resumes.", err=True)
             raise
+        except BdbQuit:
+            raise typer.Exit(1) from None
         typer.echo(f"{loaded.name}: {tally}\n", err=True)
         if invocation.plan.runs:
-            with suppress(NoResults, Unavailable), reading(database) as connection:
-                typer.echo(render_text(suite_table(connection, loaded.name, Request())))
+            with suppress(NoResults, Unavailable):
+                typer.echo(render_text(invocation.table()))
     raise typer.Exit(1 if tally.failed or tally.lacking else 0)

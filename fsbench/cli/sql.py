@@ -3,6 +3,7 @@
 import json
 from decimal import Decimal
 from enum import StrEnum
+from itertools import count
 from typing import Annotated
 
 import typer
@@ -37,12 +38,22 @@ def sql(
     if format == RowFormat.csv:
         typer.echo(csv_text(names, rows))
     elif format == RowFormat.json:
-        records = [dict(zip(names, row, strict=True)) for row in rows]
+        keys = _distinct(names)
+        records = [dict(zip(keys, row, strict=True)) for row in rows]
         typer.echo(json.dumps(records, indent=2, default=_as_json, ensure_ascii=False))
     else:
         # Text such as an id of digits must not be reformatted as a number.
         texts = [i for i in range(len(names)) if any(isinstance(row[i], str) for row in rows)]
         typer.echo(tabulate(rows, names, disable_numparse=texts or False))
+
+
+def _distinct(names: list[str]) -> list[str]:
+    """A record holds a key once, so a repeated name gains _1, as in a DataFrame."""
+    keys: list[str] = []
+    for name in names:
+        numbered = (f"{name}_{number}" for number in count(1))
+        keys.append(next(n for n in numbered if n not in keys + names) if name in keys else name)
+    return keys
 
 
 def _as_json(value: object) -> float | str:

@@ -1,7 +1,7 @@
 """A disk cache for arrays that depend on a dataset's inputs alone."""
 
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
 import numpy as np
 
@@ -9,17 +9,33 @@ from fsbench.data.folders import cache_folder
 from fsbench.data.graphs import Graph, GraphSet
 from fsbench.files import written_whole
 
+_owner: str | None = None
+
 
 def cached(
     inputs: Graph | GraphSet, name: str, compute: Callable[[], list[np.ndarray]]
 ) -> list[np.ndarray]:
     """The result of `compute`. `name` must change whenever that result does."""
-    path = cache_folder() / inputs.fingerprint / f"{name}.npz"
-    # A damaged archive fails in many ways, its checksums among them, and each means: rebuild.
-    with suppress(Exception), path.open("rb") as file, np.load(file) as archive:
-        return [archive[f"arr_{index}"] for index in range(archive["count"])]
+    file = f"{inputs.fingerprint}/{name}.npz"
+    shared = cache_folder() / "built-in" / file
+    own = cache_folder() / "plug-ins" / _owner / file if _owner else shared
+    for path in (shared, own):
+        # A damaged archive fails in many ways, its checksums among them, and each means: rebuild.
+        with suppress(Exception), path.open("rb") as stored, np.load(stored) as archive:
+            return [archive[f"arr_{index}"] for index in range(archive["count"])]
     arrays = compute()
     # A cache that cannot be written costs only time.
-    with suppress(OSError), written_whole(path) as draft:
+    with suppress(OSError), written_whole(own) as draft:
         np.savez(draft, *arrays, count=len(arrays))
     return arrays
+
+
+@contextmanager
+def kept_apart(owner: str | None) -> Iterator[None]:
+    """A plug-in may have patched what it computes with, so no one else reads what it caches."""
+    global _owner
+    outer, _owner = _owner, owner
+    try:
+        yield
+    finally:
+        _owner = outer

@@ -90,8 +90,9 @@ class Graph:
     def feature_count(self) -> int:
         return int(self.features.shape[1])
 
-    @cached_property
+    @property
     def fingerprint(self) -> str:
+        """Of what it holds now, since a method may edit its copy."""
         return digest(*_parts(self.adjacency), *_parts(self.features))
 
 
@@ -142,6 +143,7 @@ class GraphSet:
     def graph_of_node(self) -> np.ndarray:
         return np.repeat(np.arange(len(self)), self.node_counts)
 
-    @cached_property
+    @property
     def fingerprint(self) -> str:
+        """Of what it holds now, since a method may edit its copy."""
         return digest(*_parts(self.adjacency), self.offsets, self.tags, self.attributes)

@@ -16,10 +16,12 @@ from fsbench.data.generated import generate_graphs, generate_nodes
 from fsbench.errors import UserError
 from fsbench.hashing import digest
 from fsbench.methods.base import Method
+from fsbench.methods.divergence import Diverged, divergence_named
 from fsbench.methods.evaluation import embeddings, has_embeddings, predictor
 from fsbench.methods.fitting import fitted
 from fsbench.methods.restoring import NotRestorable, copied_weights, restored, weights_file
 from fsbench.parameters import Parameters
+from fsbench.protocol.curves import Curves
 from fsbench.protocol.episodes import Episodes
 from fsbench.protocol.problem import Problem
 from fsbench.protocol.scoring import BadScores, collect_scores, mean_accuracy
@@ -51,13 +53,13 @@ class Subject:
         params = params or method.Params(**method.check_params)
         if getattr(params, "steps", 0) > MOST_STEPS:
             params = params.model_copy(update={"steps": MOST_STEPS})
-        self.method, self.params = method, params
+        self.method, self.params, self.curves = method, params, Curves()
         self.problem = Problem(easy_dataset(method.task), SETTING, seed=0)
         self.episodes = self.problem.test_episodes.episodes[:4]
 
     @cached_property
     def model(self) -> Method:
-        return fitted(self.method, self.params, self.problem)
+        return fitted(self.method, self.params, self.problem, curves=self.curves)
 
     @cached_property
     def scores(self) -> Tensor:
@@ -73,7 +75,8 @@ class Subject:
 
 def runs(subject: Subject) -> None:
     """It trains, and returns finite scores of the right shape."""
-    subject.predict(subject.episodes)
+    with divergence_named(subject.model, subject.curves):
+        subject.scores  # noqa: B018
 
 
 def same_seed(subject: Subject) -> None:
@@ -83,6 +86,24 @@ def same_seed(subject: Subject) -> None:
         subject.retrained(subject.problem, subject.episodes),
         "Training twice with one seed gave different scores. Draw from `training.rng`, an "
         "episode's seed or torch's global generator, and never from an unseeded one.",
+    )
+
+
+def keeps_no_state(subject: Subject) -> None:
+    """Predicting leaves the model as it was."""
+    before = copied_weights(subject.model)
+    again, after = subject.predict(subject.episodes), copied_weights(subject.model)
+    for name, old in before.items():
+        if old.is_floating_point() and not torch.equal(old, after.get(name, old)):
+            raise Breach(
+                f"`predict` changes the weights (`{name}`), so each episode inherits from those "
+                "before it. Adapt a copy of them, as the manual's page on your own method shows."
+            )
+    _require_equal(
+        subject.scores,
+        again,
+        "`predict` scored the same episodes differently the second time. It keeps state between "
+        "calls, or draws from a generator that `episodes.seeds` does not seed.",
     )
 
 
@@ -189,6 +210,7 @@ def embeds(subject: Subject) -> None:
 CHECKS: list[Callable[[Subject], None]] = [
     runs,
     same_seed,
+    keeps_no_state,
     hidden_labels,
     query_order,
     separate_episodes,
@@ -214,12 +236,12 @@ def findings(method: type[Method]) -> Iterator[Finding]:
         breach = None
         try:
             check(subject)
-        except (Breach, BadScores) as error:
+        except (Breach, BadScores, Diverged) as error:
             breach = textwrap.fill(str(error), 70)
         except Exception:
             breach = traceback.format_exc().strip()
         yield Finding(str(check.__doc__), breach, check not in OPTIONAL)
-        if breach and check in (runs, same_seed):
+        if breach and check in (runs, same_seed, keeps_no_state):
             return
 
 

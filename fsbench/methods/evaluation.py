@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.parameter import is_lazy
 
 from fsbench.errors import UserError
 from fsbench.protocol.episodes import Episodes
@@ -19,11 +20,11 @@ EXAMPLES_PER_BATCH = 1000
 
 
 def predictor(model: "Method") -> Predict:
-    """The model's `predict`, in evaluation mode and on its device."""
+    """The model's `predict`, in evaluation mode and on its device. It may edit what it gets."""
 
     def predict(episodes: Episodes) -> Tensor:
         with _evaluating(model):
-            return model.predict(episodes.to(model.device))
+            return model.predict(episodes.clone().to(model.device))
 
     return predict
 
@@ -42,7 +43,7 @@ def embeddings(model: "Method", examples: np.ndarray) -> np.ndarray:
         raise UserError(no_embeddings(type(model).__name__))
     embed: Any = model.embed_examples
     batches = []
-    for ids in torch.as_tensor(examples).split(EXAMPLES_PER_BATCH):
+    for ids in torch.tensor(examples).split(EXAMPLES_PER_BATCH):
         with _evaluating(model):
             vectors = torch.as_tensor(embed(ids.to(model.device))).detach()
         if vectors.ndim != 2 or len(vectors) != len(ids) or not vectors.numel():
@@ -52,6 +53,19 @@ def embeddings(model: "Method", examples: np.ndarray) -> np.ndarray:
             )
         batches.append(vectors.to("cpu", torch.float32, copy=True))
     return torch.cat(batches).numpy()
+
+
+@contextmanager
+def weights_kept(model: nn.Module) -> Iterator[None]:
+    """Undo what `predict` does to the weights, so that no evaluation reaches the next."""
+    tensors = [t for t in (*model.parameters(), *model.buffers()) if not is_lazy(t)]
+    copies = [tensor.detach().clone() for tensor in tensors]
+    try:
+        yield
+    finally:
+        for tensor, copy in zip(tensors, copies, strict=True):
+            if tensor.layout == torch.strided and not torch.equal(tensor, copy):
+                tensor.data = copy
 
 
 @contextmanager

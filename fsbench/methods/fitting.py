@@ -8,6 +8,7 @@ from typing import TypeVar
 import torch
 
 from fsbench.methods.base import CPU, Method
+from fsbench.methods.divergence import divergence_named
 from fsbench.methods.evaluation import predictor
 from fsbench.methods.generators import seed_generators
 from fsbench.parameters import Parameters
@@ -37,12 +38,12 @@ def fitted(
         device,
         curves,
     )
-    try:
-        with _subnormals_flushed():
+    with divergence_named(model, curves), _subnormals_flushed():
+        try:
             # A copy, so that a method which edits its inputs cannot affect a later run.
             model.fit(copy.deepcopy(problem.dataset.inputs), training)
-    finally:
-        curves.record()
+        finally:
+            curves.record()
     model.kept_step = None if training.kept_step is None else int(training.kept_step)
     return model
 
@@ -51,7 +52,7 @@ def fitted(
 def _subnormals_flushed() -> Iterator[None]:
     """A model that fits its labels has gradients below 1e-38, on which Intel CPUs are very slow.
 
-    They made a run of TEG with few labels five times as long on a Xeon.
+    They make a run of TEG with few labels up to 3.5 times as long (benchmarks/workarounds.py).
     """
     was_flushing = not torch.tensor(1e-39, dtype=torch.float32, device=CPU)
     torch.set_flush_denormal(True)

@@ -1,11 +1,13 @@
 """What a method logs as it trains, averaged between validations."""
 
-from collections import Counter
+import math
+from collections import Counter, defaultdict
 from typing import NamedTuple
 
 from torch import Tensor
 
 VALIDATION_ACCURACY = "validation_accuracy"
+MOST_UNREAD = 1000
 
 
 class CurvePoint(NamedTuple):
@@ -18,35 +20,50 @@ class Curves:
     def __init__(self) -> None:
         self._values: dict[tuple[int, str], float] = {}
         self.step = 0  # of the last point
-        # These three cover the time since the last point.
-        self._sums: dict[str, Tensor | float] = {}
+        self.divergence: str | None = None  # says when the loss first was NaN or infinite
+        # These cover the time since the last point.
+        self._unread: defaultdict[str, list[Tensor | float]] = defaultdict(list)
+        self._sums: defaultdict[str, float] = defaultdict(float)
         self._counts: Counter[str] = Counter()
         self.draws = 0  # of training episodes
 
     def log(self, name: str, value: Tensor | float) -> None:
-        if not isinstance(name, str):
+        if not isinstance(name, str) or not name.isprintable():
             raise TypeError(f"training.log takes a name and then a value, and {name!r} is no name")
         if not isinstance(value, Tensor):
             value = float(value)
         elif value.numel() == 1:
-            # The sum stays on the device, since reading it would wait for all queued work.
-            value = value.detach().float()
+            # It stays on the device, since reading it would wait for all queued work.
+            value = value.detach().clone()
         else:
             raise ValueError(f"training.log takes one number, and '{name}' has {value.numel()}")
-        self._sums[name] = value + self._sums.get(name, 0.0)
-        self._counts[name] += 1
+        self._unread[name].append(value)
+        if len(self._unread[name]) == MOST_UNREAD:
+            self._read()
 
     def record(self, step: int | None = None) -> None:
         """Make a point of each name's mean. Without `step`, each log or draw counts as one."""
+        self._read()
         if step is None:
             step = self.step + max(self._counts.values(), default=self.draws)
             if (step, VALIDATION_ACCURACY) in self._values:
                 step += 1
         self.step, self.draws = int(step), 0
         for name, total in self._sums.items():
-            self.set(name, float(total) / self._counts[name])
+            self.set(name, total / self._counts[name])
         self._sums.clear()
         self._counts.clear()
+
+    def _read(self) -> None:
+        for name, values in self._unread.items():
+            for value in map(float, values):
+                self._sums[name] += value
+                self._counts[name] += 1
+                if name == "loss" and not math.isfinite(value) and not self.divergence:
+                    kind = "NaN" if math.isnan(value) else "infinite"
+                    step = self.step + self._counts[name]
+                    self.divergence = f"The training loss became {kind} at step {step:,}."
+        self._unread.clear()
 
     def set(self, name: str, value: float) -> None:
         """At the step of the last point."""

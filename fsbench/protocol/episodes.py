@@ -1,13 +1,18 @@
 """Episodes, and drawing them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from tempfile import SpooledTemporaryFile
+from typing import IO
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from fsbench.hashing import digest
+from fsbench.hashing import ArrayFile, digest
+
+BYTES_IN_MEMORY = 2**24  # of each array that waits to be hashed; the rest waits on disk
 
 
 @dataclass(frozen=True)
@@ -26,6 +31,9 @@ class Episodes:
 
     def split(self, size: int) -> list["Episodes"]:
         return [self[start : start + size] for start in range(0, len(self), size)]
+
+    def clone(self) -> "Episodes":
+        return Episodes(self.support.clone(), self.query.clone(), self.seeds.clone())
 
     def to(self, device: torch.device) -> "Episodes":
         return Episodes(self.support.to(device), self.query.to(device), self.seeds)
@@ -52,10 +60,39 @@ class LabelledEpisodes:
             self.episodes.to(device), self.classes.to(device), self.answers.to(device)
         )
 
+    def __getitem__(self, selection: slice) -> "LabelledEpisodes":
+        return LabelledEpisodes(
+            self.episodes[selection], self.classes[selection], self.answers[selection]
+        )
+
     @property
     def hash(self) -> str:
-        parts = self.episodes.support, self.episodes.query, self.episodes.seeds, self.answers
-        return digest(*(part.cpu().numpy() for part in parts))
+        with episodes_hasher() as hasher:
+            hasher.add(self)
+            return hasher.hash()
+
+
+class EpisodesHasher:
+    """The hash of all the batches that are added, as if they were one."""
+
+    def __init__(self, files: Iterable[IO[bytes]]) -> None:
+        self._arrays = [*map(ArrayFile, files)]
+
+    def add(self, batch: LabelledEpisodes) -> None:
+        parts = batch.episodes.support, batch.episodes.query, batch.episodes.seeds, batch.answers
+        for array, part in zip(self._arrays, parts, strict=True):
+            array.append(part.cpu().numpy())
+
+    def hash(self) -> str:
+        return digest(*self._arrays)
+
+
+@contextmanager
+def episodes_hasher() -> Iterator[EpisodesHasher]:
+    with ExitStack() as stack:
+        yield EpisodesHasher(
+            stack.enter_context(SpooledTemporaryFile(BYTES_IN_MEMORY)) for _ in range(4)
+        )
 
 
 def draw_episodes(

@@ -1,5 +1,6 @@
 """One dataset, setting and seed: everything that is the same for every method."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property, partial
 
@@ -11,12 +12,13 @@ from fsbench.protocol.availability import available_examples
 from fsbench.protocol.curves import Curves
 from fsbench.protocol.episodes import LabelledEpisodes, draw_episodes
 from fsbench.protocol.randomness import stream
-from fsbench.protocol.scoring import Predict, mean_accuracy
+from fsbench.protocol.scoring import Predict, batch_size, mean_accuracy
 from fsbench.protocol.setting import Setting
 from fsbench.protocol.splits import draw_split, large_enough, usable
 from fsbench.protocol.training import Training
 
 VALIDATION_EPISODES = 50
+Drawer = Callable[..., LabelledEpisodes]  # gives the next `count` episodes of one stream
 
 
 class Problem:
@@ -36,16 +38,19 @@ class Problem:
         if len(classes) < 2:
             return None
         way = min(self.setting.way, len(classes))
-        setting = replace(self.setting, way=way, episodes=VALIDATION_EPISODES)
-        return self._draw("validation", classes, setting)
+        draw = self._drawer("validation", classes, replace(self.setting, way=way))
+        return draw(count=VALIDATION_EPISODES)
 
     @cached_property
     def test_episodes(self) -> LabelledEpisodes:
-        return self.test_episodes_at(self.setting)
+        return self._test_drawer(self.setting)(count=self.setting.episodes)
 
-    def test_episodes_at(self, setting: Setting) -> LabelledEpisodes:
-        """Those that a method meets if it is trained at that setting too."""
-        return self._draw("test", usable(self.dataset, self.split.test, setting, "test"), setting)
+    def test_batches(self, setting: Setting) -> Iterator[LabelledEpisodes]:
+        """The episodes that a method meets if it is trained at that setting too."""
+        draw = self._test_drawer(setting)
+        size = batch_size(setting.way, setting.way * setting.per_class)
+        for start in range(0, setting.episodes, size):
+            yield draw(count=min(size, setting.episodes - start))
 
     def training(
         self,
@@ -66,8 +71,11 @@ class Problem:
             self.available, self.pool, self.setting, train_query, rng, device, validate, curves
         )
 
-    def _draw(self, purpose: str, classes: list[int], setting: Setting) -> LabelledEpisodes:
+    def _test_drawer(self, setting: Setting) -> Drawer:
+        return self._drawer("test", usable(self.dataset, self.split.test, setting, "test"), setting)
+
+    def _drawer(self, purpose: str, classes: list[int], setting: Setting) -> Drawer:
         way, shot, query = setting.way, setting.shot, setting.query
         members = {label: self.dataset.members[label] for label in classes}
         rng = stream(self.seed, purpose, way, shot, query)
-        return draw_episodes(members, rng, count=setting.episodes, way=way, shot=shot, query=query)
+        return partial(draw_episodes, members, rng, way=way, shot=shot, query=query)

@@ -12,6 +12,7 @@ from fsbench.protocol.randomness import stream
 
 Predict = Callable[[Episodes], Tensor]
 EPISODES_PER_BATCH = 250
+SCORES_PER_BATCH = 2**20  # counted for supports too, so large episodes come fewer at a time
 
 
 class BadScores(Exception):
@@ -37,12 +38,23 @@ class Outcome:
         return (2 * self.class_correct / (self.confusion.sum(1) + self.confusion.sum(2))).mean(1)
 
 
+def batch_size(way: int, examples: int) -> int:
+    """How many episodes of so many examples a method gets at a time."""
+    return min(max(SCORES_PER_BATCH // (way * examples), 1), EPISODES_PER_BATCH)
+
+
+def _batch_size_of(episodes: Episodes) -> int:
+    _, way, shot = episodes.support.shape
+    return batch_size(way, way * shot + episodes.query.shape[1])
+
+
 def collect_scores(predict: Predict, episodes: Episodes) -> Tensor:
     """[episodes, queries, way], on the CPU."""
     batches = []
-    for batch in episodes.split(EPISODES_PER_BATCH):
+    for batch in episodes.split(_batch_size_of(episodes)):
         with torch.no_grad():
-            scores = torch.as_tensor(predict(batch)).detach().cpu()
+            # A copy, since the method may write its next scores into the same tensor.
+            scores = torch.as_tensor(predict(batch)).detach().to("cpu", copy=True)
         expected = [*batch.query.shape, batch.support.shape[1]]
         if list(scores.shape) != expected:
             raise BadScores(
@@ -56,6 +68,7 @@ def collect_scores(predict: Predict, episodes: Episodes) -> Tensor:
 
 
 def score(predict: Predict, labelled: LabelledEpisodes) -> Outcome:
+    """It holds every score, so give it one batch."""
     scores = collect_scores(predict, labelled.episodes).double().numpy()
     count, queries, way = scores.shape
     # Ties are broken by lot, and the lots belong to the episode, so all methods draw the same.
@@ -68,4 +81,6 @@ def score(predict: Predict, labelled: LabelledEpisodes) -> Outcome:
 
 
 def mean_accuracy(predict: Predict, labelled: LabelledEpisodes) -> float:
-    return float(score(predict, labelled).accuracy.mean())
+    size = _batch_size_of(labelled.episodes)
+    batches = (labelled[start : start + size] for start in range(0, len(labelled.episodes), size))
+    return float(np.concatenate([score(predict, batch).accuracy for batch in batches]).mean())

@@ -33,7 +33,7 @@ class Training:
         self.examples = np.concatenate(available)
         self.labels = np.repeat(np.arange(len(available)), [len(group) for group in available])
         # What may be trained on without its label: all nodes, or the training classes' graphs.
-        self.pool = pool
+        self.pool = pool.copy()
         self.rng = rng
         self.device = device
         self.kept_step: int | None = None  # set by whatever selects weights, for the record

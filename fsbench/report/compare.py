@@ -1,7 +1,8 @@
 """The paired difference between two rows, in every cell that both have."""
 
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from duckdb import DuckDBPyConnection
@@ -9,6 +10,7 @@ from duckdb import DuckDBPyConnection
 from fsbench.errors import UserError
 from fsbench.names import resolve, spell_values
 from fsbench.report.layout import DASH, Block, Row, Table, percent, plain_row
+from fsbench.report.mixing import Mixing
 from fsbench.report.results import (
     Column,
     Result,
@@ -17,27 +19,39 @@ from fsbench.report.results import (
     read_results,
     sorted_columns,
 )
+from fsbench.report.selection import SELECTED, select_on_validation
 from fsbench.report.statistics import Estimate, holm, paired_estimate
-from fsbench.report.tables.catalogue import resolve_suite
+from fsbench.report.suites import find_suite, suite_name
 from fsbench.report.tables.notes import dataset_notes
+from fsbench.store.origins import read_origins
 
 COLUMNS = "Seeds", "Difference", "95% interval", "Won", "Tied", "p"
+
+
+class Found(NamedTuple):
+    suite: str
+    result: Result
 
 
 @dataclass(frozen=True)
 class Pair:
     first: Result
     second: Result
+    suites: tuple[str, str]
     differences: np.ndarray  # [seeds, episodes]
 
 
 def comparison_table(
-    connection: DuckDBPyConnection, first: str, second: str, suite: str | None = None
+    connection: DuckDBPyConnection,
+    first: str,
+    second: str,
+    suite: str | None = None,
+    select: bool = False,
 ) -> Table:
-    results = _finished(connection, suite)
+    results = _finished(connection, suite, {first.casefold(), second.casefold()} if select else ())
     if not results:
         raise UserError("There are no results to compare yet. To get some: fsbench run quickstart")
-    first, second = (resolve(name, results, "method with results") for name in (first, second))
+    first, second = (_label(name, results) for name in (first, second))
     if first == second:
         raise UserError(f"Both names are {first}. Name two different methods.")
     pairs = _pairs(connection, results[first], results[second])
@@ -57,30 +71,53 @@ def comparison_table(
         Block([(name,) for name in COLUMNS], [[*map(_row, group)]], titles[dataset])
         for dataset, group in grouped(records, lambda record: record["dataset"]).items()
     ]
-    unpaired = {r.column for r in results[first]} & {r.column for r in results[second]}
-    unpaired -= {pair.first.column for pair in pairs}
-    return Table(f"{first} minus {second}", blocks, _notes(pairs, unpaired), records)
+    firsts, seconds = ({found.result.column for found in results[name]} for name in (first, second))
+    unpaired = (firsts & seconds) - {pair.first.column for pair in pairs}
+    available = [found.suite for name in (first, second) for found in results[name]]
+    notes = [
+        _suites_note(pairs, available),
+        *_notes(pairs, unpaired),
+        *([SELECTED] if select else []),
+    ]
+    return Table(f"{first} minus {second}", blocks, notes, records)
 
 
-def _finished(connection: DuckDBPyConnection, suite: str | None) -> dict[str, list[Result]]:
-    """Results by label, those of the latest suite first."""
-    sql = "SELECT suite FROM suites ORDER BY invoked_at DESC"
-    everything = [name for (name,) in connection.execute(sql).fetchall()]
-    suites = [resolve_suite(connection, suite)] if suite else everything
-    results = [r for name in suites for r in in_column_order(read_results(connection, name))]
-    return grouped((result for result in results if result.seeds), lambda result: result.label)
+def _finished(
+    connection: DuckDBPyConnection, typed: str | None, to_select: Collection[str]
+) -> dict[str, list[Found]]:
+    """By label, those of the latest suite first. The entries `to_select` give their best rows."""
+    found = []
+    for origin in [find_suite(connection, typed)] if typed else read_origins(connection):
+        results = [result for result in read_results(connection, origin.suite) if result.seeds]
+        chosen = select_on_validation([r for r in results if r.entry.casefold() in to_select])
+        results = chosen + [r for r in results if r.entry.casefold() not in to_select]
+        name = suite_name(connection, origin.suite)
+        found += [Found(name, result) for result in in_column_order(results)]
+    return grouped(found, lambda one: one.result.label)
 
 
-def _pairs(
-    connection: DuckDBPyConnection, firsts: list[Result], seconds: list[Result]
-) -> list[Pair]:
+def _label(typed: str, results: dict[str, list[Found]]) -> str:
+    labels = {label.casefold() for label in results}
+    sweep = [
+        label
+        for label, (one, *_) in results.items()
+        if one.result.entry.casefold() == typed.casefold()
+    ]
+    if sweep and typed.casefold() not in labels:
+        raise UserError(
+            f"{typed} is a sweep. Add --select validation, or name a row, as in '{sweep[0]}'."
+        )
+    return resolve(typed, results, "method with results")
+
+
+def _pairs(connection: DuckDBPyConnection, firsts: list[Found], seconds: list[Found]) -> list[Pair]:
     """In each column, the latest two results that met the same episodes."""
     pairs: dict[Column, Pair] = {}
-    rivals = grouped(seconds, lambda result: result.column)
-    for first in firsts:
-        for second in rivals.get(first.column, []):
+    rivals = grouped(seconds, lambda one: one.result.column)
+    for suite, first in firsts:
+        for other_suite, second in rivals.get(first.column, []):
             if first.column not in pairs and len(found := _differences(connection, first, second)):
-                pairs[first.column] = Pair(first, second, found)
+                pairs[first.column] = Pair(first, second, (suite, other_suite), found)
     datasets = [column.dataset for column in pairs]
     return [pairs[column] for column in sorted_columns(pairs, datasets)]
 
@@ -116,6 +153,8 @@ def _record(pair: Pair, estimate: Estimate | None, corrected: float | None) -> d
         "p_value": estimate.p_value if estimate else None,
         "p_holm": corrected,
         "generated": pair.first.generated,
+        "first_suite": pair.suites[0],
+        "second_suite": pair.suites[1],
     }
 
 
@@ -130,6 +169,18 @@ def _row(record: dict[str, Any]) -> Row:
         f"{record['tied']:.0f}%",
         DASH if p_value is None else "<0.001" if p_value < 0.001 else f"{p_value:.3f}",
     )
+
+
+def _suites_note(pairs: list[Pair], available: list[str]) -> str:
+    firsts, seconds = (", ".join(dict.fromkeys(p.suites[side] for p in pairs)) for side in (0, 1))
+    first, second = pairs[0].first.label, pairs[0].second.label
+    note = f"From the suite {firsts}."
+    if firsts != seconds:
+        note = f"{first} is from the suite {firsts}, and {second} from {seconds}."
+    used = {suite for pair in pairs for suite in pair.suites}
+    if others := dict.fromkeys(suite for suite in available if suite not in used):
+        note += f" --suite can name another: {', '.join(others)}."
+    return note
 
 
 def _notes(pairs: list[Pair], unpaired: set[Column]) -> list[str]:
@@ -147,8 +198,17 @@ def _notes(pairs: list[Pair], unpaired: set[Column]) -> list[str]:
     if unpaired:
         cells = "; ".join(f"{column.dataset} {column.setting}" for column in sorted(unpaired))
         notes.append(f"Left out, because the two met different episodes or splits: {cells}.")
-    changed = (
-        f"{r.label} has {spell_values(r.changed_params)}." for r in sides if r.changed_params
-    )
+    notes += Mixing(sides).notes(marked=False)
+    notes += _parameter_notes(sides)
     transductive = (f"{r.label} is transductive." for r in sides if r.transductive)
-    return [*notes, *dict.fromkeys(changed), *dict.fromkeys(transductive), *dataset_notes(sides)]
+    return [*notes, *dict.fromkeys(transductive), *dataset_notes(sides)]
+
+
+def _parameter_notes(sides: list[Result]) -> Iterator[str]:
+    """They may differ from cell to cell, by selection or by suite."""
+    for label, row in grouped(sides, lambda result: result.label).items():
+        groups = grouped(row, lambda result: spell_values(result.changed_params))
+        for values, group in groups.items():
+            cells = "; ".join(f"{r.column.dataset} {r.column.setting}" for r in group)
+            if values:
+                yield f"{label} has {values}" + (f" on {cells}." if len(groups) > 1 else ".")

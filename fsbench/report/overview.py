@@ -13,7 +13,9 @@ from fsbench.report.figures.drawing import encode, styled
 from fsbench.report.layout import Block, Request, Table, plain_row
 from fsbench.report.render.html import html_page, html_section, render_html
 from fsbench.report.results import Spread, grouped, in_column_order, read_results
-from fsbench.report.tables.catalogue import all_tables, stored_suites
+from fsbench.report.suites import default_suite, suite_name
+from fsbench.report.tables.catalogue import all_tables
+from fsbench.store.origins import read_origins
 
 SHOWN = "FROM runs SEMI JOIN suite_runs USING (run_id) WHERE status = 'done'"
 PROVENANCE = {
@@ -40,9 +42,10 @@ def overview_page(connection: DuckDBPyConnection, request: Request) -> str:
 
 def _figure_sections(connection: DuckDBPyConnection, spread: Spread) -> Iterator[str]:
     for plot in FIGURES.values():
-        if plot.suite and (figure := plot.draw(connection, plot.suite, spread)):
+        suite = plot.suite and default_suite(connection, plot.suite)
+        if suite and (figure := plot.draw(connection, suite, spread)):
             yield html_section(plot.title, _image(figure, plot.title))
-    for suite in stored_suites(connection):
+    for suite in sorted(origin.suite for origin in read_origins(connection)):
         finished = in_column_order(
             result for result in read_results(connection, suite) if result.seeds
         )
@@ -51,7 +54,7 @@ def _figure_sections(connection: DuckDBPyConnection, spread: Spread) -> Iterator
             first = [cell for cell in cells if cell.column == cells[0].column]
             images.append(_image(diagnostics_figure(connection, first), first[0].dataset_title))
         if images:
-            title = f"{suite}: episodes, classes and cost"
+            title = f"{suite_name(connection, suite)}: episodes, classes and cost"
             yield html_section(title, "\n".join(images), ["Each dataset's first column is shown."])
 
 

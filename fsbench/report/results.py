@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 from duckdb import DuckDBPyConnection
 
 from fsbench.report.statistics import half_width
+from fsbench.store.published import TITLES
 from fsbench.store.query import fetch_dicts
 
 Item = TypeVar("Item")
@@ -70,7 +71,10 @@ class Result:
     task: str
     generated: bool
     group_id: str
+    sequence: int  # of the invocation that asked for it
     method: str | None
+    method_version: str | None
+    protocol_version: int | None
     query: int | None
     holdout: int | None
     changed_params: dict[str, Any]
@@ -81,7 +85,7 @@ class Result:
     mean: float | None
     std_over_seeds: float | None
     std_over_episodes: float | None
-    validation_accuracy: float | None
+    validation_by_seed: dict[int, float]
     train_seconds: float | None
     seconds: float | None
     available_classes: float | None
@@ -98,6 +102,11 @@ class Result:
     def entry_title(self) -> str:
         """The title without the swept values."""
         return self.title.removesuffix(self.label.removeprefix(self.entry))
+
+    @property
+    def is_of_a_sweep(self) -> bool:
+        """Whether it is one candidate of several, and not the one selected."""
+        return self.label != self.entry
 
     def spread(self, kind: Spread) -> float | None:
         if kind == Spread.episodes:
@@ -118,7 +127,18 @@ def read_results(connection: DuckDBPyConnection, suite: str) -> list[Result]:
         row["column"] = Column(*(row.pop(name) for name in Column._fields))
         row["swept"] = json.loads(row["swept"])
         row["changed_params"] = json.loads(row["changed_params"] or "{}")
-    return [Result(**row) for row in rows]
+        row["validation_by_seed"] = dict(row["validation_by_seed"] or ())
+    return _with_distinct_titles([Result(**row) for row in rows])
+
+
+def _with_distinct_titles(results: list[Result]) -> list[Result]:
+    """An entry has its latest title. If that is another's too, it gains the entry's name."""
+    titles = {r.entry: r.entry_title for r in sorted(results, key=lambda r: r.sequence)}
+    owners = grouped((TITLES | titles).items(), lambda pair: pair[1].casefold())
+    for entry, title in titles.items():
+        if len(owners[title.casefold()]) > 1 and TITLES.get(entry) != title:
+            titles[entry] = f"{title} [{entry}]"
+    return [replace(r, title=titles[r.entry] + r.label.removeprefix(r.entry)) for r in results]
 
 
 def in_column_order(results: Iterable[Result]) -> list[Result]:

@@ -3,6 +3,8 @@ WITH filled AS (
     SELECT
         label, suite_runs.group_id,
         any_value(method) AS method,
+        any_value(method_version) AS method_version,
+        any_value(protocol_version) AS protocol_version,
         any_value(query) AS query,
         any_value(holdout) AS holdout,
         any_value(changed_params) AS changed_params,
@@ -19,7 +21,7 @@ WITH filled AS (
                 + episodes * seeds * var_pop(test_accuracy)
             ) / nullif(episodes * seeds - 1, 0)
         ) AS std_over_episodes,
-        avg(runs.validation_accuracy) AS validation_accuracy,
+        list((seed, validation_accuracy)) FILTER (validation_accuracy NOTNULL) AS validation_by_seed,
         avg(runs.train_seconds) AS train_seconds,
         avg(runs.train_seconds + test_seconds) AS seconds,
         avg(runs.available_classes) AS available_classes,
@@ -33,7 +35,7 @@ WITH filled AS (
 )
 SELECT
     label, entry, swept, cell.title, control, dataset, datasets.title AS dataset_title,
-    dataset_position, task, generated, way, shot, class_percent, label_percent, group_id,
+    dataset_position, task, generated, way, shot, class_percent, label_percent, group_id, sequence,
     filled.* EXCLUDE (label, group_id) REPLACE (coalesce(seeds, 0) AS seeds)
 FROM suite_cells AS cell
 JOIN datasets USING (dataset, dataset_fingerprint)

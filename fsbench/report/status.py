@@ -6,6 +6,7 @@ from duckdb import DuckDBPyConnection
 from tabulate import tabulate
 
 from fsbench.report.layout import counted
+from fsbench.report.suites import suite_name
 
 COUNTS = """
     SELECT
@@ -19,11 +20,16 @@ COUNTS = """
 """
 # Runs with one cause are told once, with the traceback of one of them.
 CAUSES = """
+    WITH endings AS (
+        SELECT run_id, dataset, status, error FROM runs WHERE status != 'done'
+        UNION ALL
+        SELECT run_id, dataset, 'failed when repeated, with the earlier result kept', again.error
+        FROM failed_repeats AS again JOIN runs USING (run_id)
+    )
     SELECT
         status, suite, count(DISTINCT run_id), list(DISTINCT label ORDER BY label), dataset,
         min(run_id), arg_min(error, run_id)
-    FROM suite_runs JOIN runs USING (run_id)
-    WHERE status != 'done'
+    FROM suite_runs JOIN endings USING (run_id)
     GROUP BY status, suite, dataset, split_part(error, chr(10), 1)
     ORDER BY status DESC, suite, dataset, 4
 """
@@ -33,12 +39,15 @@ def status_text(connection: DuckDBPyConnection) -> str:
     counts = connection.execute(COUNTS).fetchall()
     if not counts:
         return "No suite has been run yet. To start: fsbench run quickstart"
+    names = {suite: suite_name(connection, suite) for suite, *_ in counts}
     headers = "suite", "done", "skipped", "failed", "to do"
-    parts = [tabulate(counts, headers, disable_numparse=[0])]
-    for status, suite, count, labels, dataset, run_id, error in connection.execute(
-        CAUSES
-    ).fetchall():
+    parts = [
+        tabulate([(names[suite], *row) for suite, *row in counts], headers, disable_numparse=[0])
+    ]
+    causes = connection.execute(CAUSES).fetchall()
+    for status, suite, count, labels, dataset, run_id, error in causes:
         runs = f"{counted(count, 'run')} of {', '.join(labels)} on {dataset}"
-        example = f" (run_id {run_id})" if status == "failed" else ""
-        parts.append(f"{suite}: {runs} {status}{example}\n{textwrap.indent(error.strip(), '    ')}")
+        example = "" if status == "skipped" else f" (run_id {run_id})"
+        cause = textwrap.indent(error.strip(), "    ")
+        parts.append(f"{names[suite]}: {runs} {status}{example}\n{cause}")
     return "\n\n".join(parts)

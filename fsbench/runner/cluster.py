@@ -1,11 +1,14 @@
 """Scheduling runs on a Dask cluster. Its workers need the data, but not the database."""
 
+import logging
 import multiprocessing
 import threading
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from functools import partial
+from itertools import islice
 from typing import Any
-
-from joblib import Parallel, delayed, parallel_config
 
 from fsbench.errors import UserError
 from fsbench.runner.devices import parse_devices
@@ -14,29 +17,54 @@ from fsbench.store.records import Batch
 from fsbench.suite.runs import FitRuns
 
 QUEUED_FITS = 1000  # enough for workers that join later
+NOISY = (
+    *("asyncio", "tornado.application", "distributed.batched", "distributed.client"),
+    *("distributed.comm", "distributed.comm.tcp", "distributed.core", "distributed.utils"),
+)
 _thread = threading.local()
 
 
 def run_on_cluster(
     fits: Sequence[FitRuns], address: str, devices: str, threads: int, save: Callable[[Batch], None]
 ) -> Generator[Batch, None, None]:
-    with _connect(address) as client, parallel_config("dask", client=client) as config:
-        # With one Dask worker joblib would run everything here, and with none it would give up.
-        config["backend"].effective_n_jobs = lambda _: QUEUED_FITS
-        parallel = Parallel(
-            -1, return_as="generator_unordered", batch_size=1, pre_dispatch=QUEUED_FITS
+    """Not through joblib's back end for Dask, which waits for ever on a task that Dask gives up."""
+    with _dask_silenced(), _connect(address) as client:
+        from distributed import as_completed
+
+        submitted = (
+            client.submit(partial(_execute, runs, devices, threads), pure=False, priority=-place)
+            for place, runs in enumerate(fits)
         )
         try:
-            for batch in parallel(delayed(_execute)(runs, devices, threads) for runs in fits):
-                save(batch)
+            futures = as_completed(islice(submitted, QUEUED_FITS))
+            for future in futures:
+                save(batch := future.result())
+                future.release()
+                futures.update(islice(submitted, 1))
                 yield batch
         except UserError:
             raise
         except Exception as error:
+            lost = client.status != "running" or isinstance(error, CancelledError)
+            cause = "its scheduler no longer answers" if lost else repr(error)
             raise UserError(
-                f"The cluster at {address} failed: {error!r}. Finished runs are kept, "
+                f"The cluster at {address} failed: {cause}. Finished runs are kept, "
                 "and the same command resumes."
             ) from error
+
+
+@contextmanager
+def _dask_silenced() -> Iterator[None]:
+    """It logs a traceback for each broken connection, and we say what matters in one line."""
+    loggers = [logging.getLogger(name) for name in NOISY]
+    before = [logger.disabled for logger in loggers]
+    try:
+        for logger in loggers:
+            logger.disabled = True
+        yield
+    finally:
+        for logger, disabled in zip(loggers, before, strict=True):
+            logger.disabled = disabled
 
 
 def _connect(address: str) -> Any:

@@ -6,47 +6,57 @@ The runs of a fit succeed or fail together.
 import math
 import time
 import traceback
+from bdb import BdbQuit
 from dataclasses import replace
 
+import numpy as np
 import torch
 
 from fsbench.data.dataset import Dataset
 from fsbench.errors import Infeasible, UserError
 from fsbench.hashing import checksum
 from fsbench.methods.base import Method
-from fsbench.methods.evaluation import predictor
+from fsbench.methods.divergence import divergence_named
+from fsbench.methods.evaluation import predictor, weights_kept
 from fsbench.methods.fitting import fitted
 from fsbench.methods.generators import GeneratorState
 from fsbench.methods.measures.registry import MEASURES, MeasureInputs
+from fsbench.methods.parameter_files import files_unchanged
 from fsbench.methods.restoring import copied_weights, weights_file
 from fsbench.parameters import Parameters
 from fsbench.protocol.curves import Curves
 from fsbench.protocol.problem import Problem
-from fsbench.protocol.scoring import score
 from fsbench.runner.machine import PeakMemory, processor_name
 from fsbench.runner.records import (
     embedding_records,
-    episode_records,
     now,
-    prediction_records,
     run_record,
 )
+from fsbench.runner.testing import evaluated
 from fsbench.store.records import Batch, CurveRecord, MeasurementRecord, Status
 from fsbench.suite.runs import FitRuns, Run
 
 OUT_OF_MEMORY = (
     "The GPU ran out of memory. Lower --jobs so that fewer runs share it, or use --devices cpu."
 )
+NO_DEBUGGER = "It stopped at a breakpoint, and a worker has no terminal. Run it with --debug."
 _datasets: dict[tuple[str, str], Dataset] = {}
 
 
-def execute(runs: FitRuns, device: str, threads: int) -> Batch:
+def execute(runs: FitRuns, device: str, threads: int, *, debug: bool = False) -> Batch:
+    """With `debug`, an exception is let through."""
     torch.set_num_threads(threads)
     started_at, curves, processor = now(), Curves(), None
     try:
         processor = processor_name(torch.device(device))
-        batch = _perform(runs, torch.device(device), curves)
+        dataset = loaded_dataset(runs[0])
+        if runs[0].method.plugin:
+            batch = _perform_plugin(runs, dataset, torch.device(device), curves)
+        else:
+            batch = _perform(runs, runs[0].method.load(), dataset, torch.device(device), curves)
     except (Exception, SystemExit) as error:
+        if debug and not isinstance(error, Infeasible):
+            raise
         batch = Batch(runs=[run_record(run, *_verdict(error)) for run in runs])
     for record in batch.runs:
         record.started_at, record.processor = started_at, processor
@@ -63,12 +73,31 @@ def _verdict(error: BaseException) -> tuple[Status, str]:
     cause = f"{type(error).__name__}: {error}".splitlines()[0]
     if isinstance(error, torch.OutOfMemoryError):
         cause = OUT_OF_MEMORY
+    elif isinstance(error, BdbQuit):
+        cause = NO_DEBUGGER
     return "failed", f"{cause}\n{traceback.format_exc()}"
 
 
-def _perform(runs: FitRuns, device: torch.device, curves: Curves) -> Batch:
+def _perform_plugin(runs: FitRuns, dataset: Dataset, device: torch.device, curves: Curves) -> Batch:
+    first, plugin = runs[0], runs[0].method.plugin
+    assert plugin
+    with files_unchanged(first.params, plugin.path.parent, first.file_checksums):
+        method, sandbox = first.method.start()
+        with sandbox:
+            batch = _perform(runs, method, dataset, device, curves)
+    assert sandbox.importer
+    if unforeseen := plugin.with_imports(sandbox.importer).sources.keys() - plugin.sources.keys():
+        batch.warnings.append(
+            f"{plugin.path.name} imported {', '.join(sorted(unforeseen))} in a way that fsbench "
+            "cannot foresee, so edits there will not renew its runs. Import it at the file's top."
+        )
+    return batch
+
+
+def _perform(
+    runs: FitRuns, method: type[Method], dataset: Dataset, device: torch.device, curves: Curves
+) -> Batch:
     first = runs[0]
-    dataset, method = _load(first), first.method.load()
     params = method.Params.model_validate(first.params, strict=False)
     if first.setting is None or first.fit_id is None:
         measurements = _measure(first, MeasureInputs(params, dataset, first.seed))
@@ -76,8 +105,7 @@ def _perform(runs: FitRuns, device: torch.device, curves: Curves) -> Batch:
 
     problem = Problem(dataset, first.setting, first.seed)
     if not method.control:
-        # A process's first optimiser spends seconds on imports, which are not the method's time.
-        torch.optim.SGD([torch.zeros(1, device=device)])
+        warm_up(device)
     memory, started = PeakMemory(device), time.perf_counter()
     model = fitted(method, params, problem, device, curves=curves)
     train_seconds = time.perf_counter() - started
@@ -86,9 +114,11 @@ def _perform(runs: FitRuns, device: torch.device, curves: Curves) -> Batch:
     weights = copied_weights(model) if "weights" in saves else None
     batch, generators = Batch(), GeneratorState()
     for run in runs:
-        with generators.replayed():  # so that no evaluation shifts another's draws
+        with generators.replayed(), weights_kept(model), divergence_named(model, curves):
             _evaluate(run, model, params, problem, batch)
     peak_memory = memory.read()
+    if curves.divergence:
+        batch.warnings.append(f"{first} gave scores, but check it. {curves.divergence}")
 
     weights_hash = None
     if weights is not None:
@@ -109,16 +139,15 @@ def _evaluate(run: Run, model: Method, params: Parameters, problem: Problem, bat
     """Test the trained model, and add the run's records to the batch."""
     assert run.setting
     dataset, started = problem.dataset, time.perf_counter()
-    test = problem.test_episodes_at(run.setting)
-    outcome = score(predictor(model), test)
+    test = evaluated(model, problem, run.setting, run.id, "predictions" in run.saves)
     test_seconds = time.perf_counter() - started
 
-    training, accuracy = problem.training(predictor(model), None, model.device), outcome.accuracy
+    accuracy = np.array([episode.accuracy for episode in test.episodes])
+    training = problem.training(predictor(model), None, model.device)
     validation_accuracy = training.validate() if training.can_validate else None
     batch.measurements += _measure(run, MeasureInputs(params, dataset, run.seed, model, training))
-    batch.episodes += episode_records(run.id, dataset, test, outcome)
-    if "predictions" in run.saves:
-        batch.predictions += prediction_records(run.id, dataset, test, outcome)
+    batch.episodes += test.episodes
+    batch.predictions += test.predictions
     batch.runs.append(
         replace(
             run_record(run, "done"),
@@ -129,7 +158,7 @@ def _evaluate(run: Run, model: Method, params: Parameters, problem: Problem, bat
             available_classes=training.class_count,
             available_labels=len(training.examples),
             test_seconds=test_seconds,
-            episodes_hash=test.hash,
+            episodes_hash=test.episodes_hash,
         )
     )
 
@@ -141,7 +170,12 @@ def _measure(run: Run, inputs: MeasureInputs) -> list[MeasurementRecord]:
     return [MeasurementRecord(run.id, *figure) for figure in figures]
 
 
-def _load(run: Run) -> Dataset:
+def warm_up(device: torch.device) -> None:
+    """A process's first optimiser spends seconds on imports, which are not a method's time."""
+    torch.optim.SGD([torch.zeros(1, device=device)])
+
+
+def loaded_dataset(run: Run) -> Dataset:
     """Runs come dataset by dataset, so a worker keeps the last one alone."""
     key = run.fingerprint, run.ids_hash
     if key not in _datasets:

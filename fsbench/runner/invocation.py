@@ -10,19 +10,22 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from fsbench.errors import UserError
-from fsbench.report.layout import counted
+from fsbench.errors import UserError, warn_once
+from fsbench.report.layout import Request, Table, counted
+from fsbench.report.tables.catalogue import stored_suite_table
 from fsbench.runner.cluster import run_on_cluster
 from fsbench.runner.devices import assign_workers, parse_devices
-from fsbench.runner.local import run_locally
-from fsbench.runner.pending import finished_runs, unfinished, whole_fits
+from fsbench.runner.local import run_in_this_process, run_locally
+from fsbench.runner.pending import finished_runs, near_misses, unfinished, whole_fits
 from fsbench.runner.plan import make_plan
 from fsbench.runner.progress import progress
 from fsbench.runner.records import run_record
 from fsbench.store import spool
 from fsbench.store.connection import Unavailable
-from fsbench.store.database import take_in
-from fsbench.store.records import Batch, RunRecord
+from fsbench.store.database import reading, take_in
+from fsbench.store.merge import as_if_latest
+from fsbench.store.origins import SHIPPED_PLACE, path_from
+from fsbench.store.records import Batch, RunRecord, SuiteOriginRecord
 from fsbench.suite.runs import FitRuns, Run
 from fsbench.suite.suite import Suite
 
@@ -38,6 +41,7 @@ class Options:
     scheduler: str | None = None
     shard: str = "1/1"
     rerun: bool = False
+    debug: bool = False
 
 
 @dataclass
@@ -66,6 +70,8 @@ class Invocation:
     """Making one checks everything and loads the data. Only `run` writes."""
 
     def __init__(self, suite: Suite, database: Path, options: Options) -> None:
+        if options.debug and options.scheduler:
+            raise UserError("--debug runs in this process. Leave out --scheduler.")
         self.database, self.options = database, options
         index, count = _parse_shard(options.shard)
         devices = [] if options.scheduler else parse_devices(options.devices)
@@ -73,12 +79,15 @@ class Invocation:
         self.finished = finished_runs(database)
 
         self.plan = plan = make_plan(suite)
+        plan.invocation.suite_origins.append(_origin(suite, database))
         share = [run for run in plan.runs.values() if plan.places[run.id] % count == index - 1]
         self.skipped = [run for run in share if run.id in plan.skipped]
         feasible = [run for run in share if run.id not in plan.skipped]
         self.pending = feasible if options.rerun else unfinished(feasible, self.finished)
         already_done = len(share) - len(self.skipped) - len(self.pending)
         self.tally = Tally(0, already_done, len(self.skipped), 0, list(plan.lacking))
+        for warning in near_misses(database, self.pending, self.finished):
+            log.warning(warning)
 
     def run(self) -> Tally:
         plan = self.plan
@@ -100,6 +109,12 @@ class Invocation:
                 )
         return self.tally
 
+    def table(self) -> Table:
+        """The suite's table with this invocation's cells, whatever has been run meanwhile."""
+        with reading(self.database) as connection:
+            suite = as_if_latest(connection, self.plan.invocation, self.plan.lacking)
+            return stored_suite_table(connection, suite, Request())
+
     def explain_skips(self) -> None:
         reasons = Counter(f"{run.source.name}: {self.plan.skipped[run.id]}" for run in self.skipped)
         advice = "Change `ways`, `shots`, `query` or `holdout` in the suite."
@@ -114,7 +129,8 @@ class Invocation:
         fits, written = whole_fits(self.pending, self.finished), 0.0
         runs = {run.id: run for fit in fits for run in fit}
         pending = {run.id for run in self.pending}
-        with progress(len(pending)) as advance, closing(self._schedule(fits)) as batches:
+        shown = progress(len(pending), bar=not self.options.debug)
+        with shown as advance, closing(self._schedule(fits)) as batches:
             for batch in batches:
                 for record in batch.runs:
                     if record.run_id in pending:
@@ -122,7 +138,7 @@ class Invocation:
                         advance(_news(runs[record.run_id], record))
                     self._warn_if_repeated(runs[record.run_id], record)
                 for warning in batch.warnings:
-                    log.warning(warning)
+                    warn_once(warning)
                 if time.monotonic() - written > SECONDS_BETWEEN_WRITES:
                     with suppress(Unavailable):
                         take_in(self.database, wait=0)
@@ -132,17 +148,30 @@ class Invocation:
         options, save = self.options, partial(spool.put, self.database)
         if address := options.scheduler:
             return run_on_cluster(fits, address, options.devices, options.threads, save)
+        if options.debug:
+            return run_in_this_process(fits, self.workers[0], options.threads, save)
         return run_locally(fits, self.workers, options.threads, save)
 
     def _warn_if_repeated(self, run: Run, record: RunRecord) -> None:
         stored, accuracy = self.finished.get(run.id), record.test_accuracy
         if stored and record.status == "failed":
-            log.warning(f"{run} keeps its earlier result. Repeating it failed: {record.error}")
+            log.warning(f"{run} keeps its earlier result, since repeating it failed.")
         elif stored and accuracy is not None and accuracy != stored.accuracy:
             log.warning(
                 f"{run} was trained again, and its accuracy over {record.test_episodes} episodes "
                 f"went from {stored.accuracy:.2%} to {accuracy:.2%}. The new result is kept."
             )
+
+
+def _origin(suite: Suite, database: Path) -> SuiteOriginRecord:
+    shipped = suite.is_shipped
+    return SuiteOriginRecord(
+        suite=suite.name,
+        name=suite.name,
+        place=SHIPPED_PLACE if shipped else suite.path.resolve().parent.name,
+        file=None if shipped else path_from(database.resolve().parent, suite.path),
+        shipped=shipped,
+    )
 
 
 def _news(run: Run, record: RunRecord) -> str:

@@ -1,11 +1,16 @@
 """Which runs are still to do, given what the database holds."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from fsbench.store.database import reading
+from fsbench.protocol.identity import Identity
+from fsbench.protocol.setting import Setting
+from fsbench.report.layout import counted
+from fsbench.store.database import exists, reading
+from fsbench.store.identities import IDENTITY_COLUMNS, stored_identity
 from fsbench.store.weights import fits_in, weights_folder
 from fsbench.suite.runs import FitRuns, Run, by_fit
 
@@ -15,6 +20,11 @@ FINISHED = """
         run_id IN (SELECT run_id FROM predictions), fit_id IN (SELECT fit_id FROM embeddings)
     FROM runs WHERE status = 'done'
 """
+OF_METHODS = f"""
+    SELECT {IDENTITY_COLUMNS} FROM runs WHERE status = 'done' AND way NOTNULL AND method IN ?
+    ORDER BY run_id
+"""
+UNSEEN_KEYS = "query", "episodes", "holdout"
 
 
 class Finished(NamedTuple):
@@ -27,6 +37,8 @@ class Finished(NamedTuple):
 
 def finished_runs(database: Path) -> dict[str, Finished]:
     """By run id. What a user has deleted counts as not saved."""
+    if not exists(database):
+        return {}
     with reading(database) as connection:
         rows = connection.execute(FINISHED).fetchall()
     on_disk, finished = fits_in(weights_folder(database)), {}
@@ -77,3 +89,40 @@ def _keeping(run: Run, stored: Finished | None) -> Run:
         return run
     measures = tuple(sorted({*run.measures, *stored.measures}))
     return replace(run, measures=measures, saves=run.saves | stored.saves)
+
+
+def near_misses(database: Path, runs: Sequence[Run], finished: Mapping[str, Finished]) -> list[str]:
+    """Warnings of runs that are stored but for a key that no table's heading shows."""
+    new = [run for run in runs if run.setting and run.id not in finished]
+    if not new or not finished:
+        return []
+    with reading(database) as connection:
+        rows = connection.execute(OF_METHODS, [[*{run.method.name for run in new}]]).fetchall()
+    stored: dict[str, list[Setting | None]] = {}
+    for identity in map(stored_identity, rows):
+        stored.setdefault(_but_for_unseen_keys(identity), []).append(identity.setting)
+
+    misses: Counter[tuple[str, str]] = Counter()
+    for run in new:
+        if settings := stored.get(_but_for_unseen_keys(run.identity)):
+            keys = min((_differing(run.setting, other) for other in settings), key=len)
+            ours, theirs = (
+                ", ".join(f"{key} = {keys[key][side]}" for key in keys) for side in (0, 1)
+            )
+            misses[ours, theirs] += 1
+    return [
+        f"This suite has {ours}. With {theirs}, {counted(count, 'run')} of the {len(runs):,} to do "
+        "would be stored already."
+        for (ours, theirs), count in misses.items()
+    ]
+
+
+def _but_for_unseen_keys(identity: Identity) -> str:
+    assert identity.setting
+    setting = replace(identity.setting, **dict.fromkeys(UNSEEN_KEYS, 0))
+    return identity._replace(setting=setting).run_id
+
+
+def _differing(ours: Setting | None, theirs: Setting | None) -> dict[str, tuple[int, int]]:
+    pairs = {key: (getattr(ours, key), getattr(theirs, key)) for key in UNSEEN_KEYS}
+    return {key: pair for key, pair in pairs.items() if pair[0] != pair[1]}

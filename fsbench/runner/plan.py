@@ -1,6 +1,8 @@
 """Turning a suite into runs and table cells, and finding what cannot be run, before any work."""
 
+import json
 import logging
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -35,6 +37,7 @@ def make_plan(suite: Suite) -> Plan:
     # Every parameter is checked before any dataset is read.
     points = {source.name: sweep_points(suite, source) for source in suite.sources}
     plan, file = Plan(), suite.file
+    _check_labels(points.values())
     _warn_of_nothing_to_save(suite)
     _warn_of_overrides(suite)
     for source in suite.sources:
@@ -119,7 +122,7 @@ def _cell(
         entry=entry,
         swept=point.swept,
         title=point.title,
-        control=run.method.load().control,
+        control=run.method.control,
         dataset=dataset,
         dataset_fingerprint=run.fingerprint,
         way=setting.way if setting else None,
@@ -133,6 +136,14 @@ def _cell(
         dataset_listed=dataset in file.datasets,
         invoked_at=invoked_at,
     )
+
+
+def _check_labels(points_by_dataset: Iterable[list[SweepPoint]]) -> None:
+    owners: dict[str, tuple[str, str]] = {}
+    for point in (point for points in points_by_dataset for point in points):
+        owner = point.entry.name, json.dumps(point.swept, default=str)
+        if owners.setdefault(point.label, owner) != owner:
+            raise UserError(f"Two rows would be named '{point.label}'. Rename or drop one.")
 
 
 def _check_saved_scores(setting: Setting) -> None:

@@ -10,19 +10,20 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedCo
 
 
 @contextmanager
-def progress(total: int) -> Iterator[Callable[[str], None]]:
+def progress(total: int, bar: bool = True) -> Iterator[Callable[[str], None]]:
     """Yields a function to call with each run's news. A terminal gets a bar, and a log lines."""
     console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
     columns = BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), "{task.description}"
     started = time.monotonic()
-    with Progress(*columns, console=console, disable=not console.is_terminal) as bar:
-        task = bar.add_task("starting", total=total)
+    bar = bar and console.is_terminal
+    with Progress(*columns, console=console, disable=not bar) as shown:
+        task = shown.add_task("starting", total=total)
 
         def advance(news: str) -> None:
-            done = int(bar.tasks[0].completed) + 1
+            done = int(shown.tasks[0].completed) + 1
             seconds = (time.monotonic() - started) / done * (total - done)
             left = f"{timedelta(seconds=round(seconds))} left"
-            bar.update(task, advance=1, description=left)
-            console.print(news if console.is_terminal else f"[{done}/{total}, {left}] {news}")
+            shown.update(task, advance=1, description=left)
+            console.print(news if bar else f"[{done}/{total}, {left}] {news}")
 
         yield advance

@@ -11,14 +11,10 @@ import numpy as np
 from fsbench.data.dataset import Dataset
 from fsbench.methods.base import Method
 from fsbench.methods.evaluation import embeddings
-from fsbench.protocol.episodes import LabelledEpisodes
 from fsbench.protocol.randomness import stream
-from fsbench.protocol.scoring import Outcome
 from fsbench.protocol.setting import PROTOCOL_VERSION
 from fsbench.store.records import (
     EmbeddingRecord,
-    EpisodeRecord,
-    PredictionRecord,
     RunRecord,
     Status,
 )
@@ -34,13 +30,13 @@ def now() -> datetime:
 
 def run_record(run: Run, status: Status, error: str | None = None) -> RunRecord:
     """All that is known without doing the run."""
-    method = run.method.load()
+    method = run.method
     record = RunRecord(
         run_id=run.id,
         group_id=run.group_id,
         fit_id=run.fit_id,
-        method=run.method.name,
-        method_version=run.method.version,
+        method=method.name,
+        method_version=run.method_version,
         params=run.params,
         changed_params=run.changed_params,
         transductive=method.transductive,
@@ -70,43 +66,6 @@ def run_record(run: Run, status: Status, error: str | None = None) -> RunRecord:
         label_percent=setting.label_percent,
         holdout=setting.holdout,
     )
-
-
-def episode_records(
-    run_id: str, dataset: Dataset, test: LabelledEpisodes, outcome: Outcome
-) -> list[EpisodeRecord]:
-    total = test.answers.shape[1]
-    columns = test.classes.tolist(), outcome.class_correct.tolist(), outcome.macro_f1.tolist()
-    return [
-        EpisodeRecord(
-            run_id=run_id,
-            episode=episode,
-            correct=sum(class_correct),
-            total=total,
-            accuracy=sum(class_correct) / total,
-            macro_f1=macro_f1,
-            classes=[dataset.class_name(label) for label in classes],
-            class_correct=class_correct,
-        )
-        for episode, (classes, class_correct, macro_f1) in enumerate(zip(*columns, strict=True))
-    ]
-
-
-def prediction_records(
-    run_id: str, dataset: Dataset, test: LabelledEpisodes, outcome: Outcome
-) -> list[PredictionRecord]:
-    records = []
-    for episode, classes in enumerate(test.classes.tolist()):
-        names = [dataset.class_name(label) for label in classes]
-        ids = dataset.ids[test.episodes.query[episode].numpy()]
-        columns = (
-            part[episode].tolist() for part in (test.answers, outcome.predicted, outcome.scores)
-        )
-        records += [
-            PredictionRecord(run_id, episode, example, names[answer], names[predicted], scores)
-            for example, answer, predicted, scores in zip(ids, *columns, strict=True)
-        ]
-    return records
 
 
 def embedding_records(fit_id: str, dataset: Dataset, model: Method) -> list[EmbeddingRecord]:

@@ -71,6 +71,11 @@ def create(path: Path) -> None:
             path.hardlink_to(draft)  # unlike a rename, it never replaces a file
 
 
+def is_corruption(error: duckdb.Error) -> bool:
+    """A block fails its checksum. DuckDB has no class for that."""
+    return "Corrupt database file" in str(error)
+
+
 def _is_lock(error: duckdb.Error) -> bool:
     signs = "Could not set lock", "file handle conflict", "used by another process"
     return any(sign in str(error) for sign in signs)
@@ -93,7 +98,8 @@ def _explained(path: Path) -> Iterator[None]:
         )
         if any(sign in str(error) for sign in signs):
             raise Unavailable(f"{path} cannot be written: {error}") from error
-        if isinstance(error, duckdb.IOException | duckdb.SerializationException):
+        unreadable = isinstance(error, duckdb.IOException | duckdb.SerializationException)
+        if unreadable or is_corruption(error):
             raise UserError(
                 f"{path} is damaged or is not a DuckDB database, and was left as it is. "
                 f"Restore it, or name another with --db. ({error})"

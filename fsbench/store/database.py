@@ -8,10 +8,11 @@ from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
-from fsbench.errors import UserError
+from fsbench.errors import UserError, warn_once
 from fsbench.store import spool
 from fsbench.store.connection import PATIENCE_SECONDS, Unavailable, create, in_memory, opened
 from fsbench.store.merge import merge_spooled
+from fsbench.store.origins import note_location
 from fsbench.store.schema import is_current, migrate
 
 
@@ -21,13 +22,21 @@ def writing(database: Path, wait: float = PATIENCE_SECONDS) -> Iterator[DuckDBPy
     if not database.exists():
         create(database)
     with opened(database, read_only=False, wait=wait) as connection:
+        note_location(connection, database)
         migrate(connection, database)
         for files in spool.in_groups(spool.waiting(database)):
-            batches = {file: spool.read(file) for file in files}
-            merge_spooled(connection, filter(None, batches.values()))
-            for file in filter(batches.get, batches):
-                file.unlink(missing_ok=True)
+            batches = spool.read(files)
+            refused = merge_spooled(connection, batches)
+            for file in batches:
+                if file in refused:
+                    spool.set_aside(file, refused[file])
+                else:
+                    file.unlink(missing_ok=True)
         yield connection
+
+
+def exists(database: Path) -> bool:
+    return database.exists() or bool(spool.waiting(database))
 
 
 def take_in(database: Path, wait: float = PATIENCE_SECONDS) -> None:
@@ -47,6 +56,7 @@ def reading(database: Path) -> Iterator[DuckDBPyConnection]:
             connection = _open_current(database, stack)
         except Unavailable:
             connection = _open_copy(database, stack)
+        note_location(connection, database)
         yield connection
 
 
@@ -78,7 +88,7 @@ def _open_current(database: Path, stack: ExitStack) -> DuckDBPyConnection:
 def _open_copy(database: Path, stack: ExitStack) -> DuckDBPyConnection:
     """A private copy needs no lock, and can take in the spool."""
     # The spool comes first: what leaves it meanwhile is then in the copy.
-    batches = [spool.read(file) for file in spool.waiting(database)]
+    batches = spool.read(spool.waiting(database))
     copy = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "copy.duckdb"
     try:
         for ending in (".wal", ""):
@@ -87,6 +97,8 @@ def _open_copy(database: Path, stack: ExitStack) -> DuckDBPyConnection:
     except OSError as error:
         raise UserError(f"{database} cannot be read: {error.strerror}.") from error
     connection = stack.enter_context(opened(copy, read_only=False))
+    note_location(connection, database)
     migrate(connection, database)
-    merge_spooled(connection, filter(None, batches))
+    for file, reason in merge_spooled(connection, batches).items():
+        warn_once(f"{file} cannot be stored, and was left out: {reason}")
     return connection

@@ -19,3 +19,5 @@ INSERT INTO curves FROM new_curves
 SEMI JOIN agreeing USING (fit_id) ANTI JOIN curves USING (fit_id);
 INSERT INTO embeddings FROM new_embeddings
 SEMI JOIN agreeing USING (fit_id) ANTI JOIN embeddings USING (fit_id);
+
+INSERT INTO failed_repeats FROM new_failed_repeats SEMI JOIN accepted USING (run_id);

@@ -1,13 +1,21 @@
 -- Takes the rows of the new_* tables in. Doing it twice changes nothing.
 
--- A finished run yields only to a later finish of itself, as after --rerun, and never to an import.
+-- A finished run yields only to another finish of itself, as after --rerun, and never to an import.
+-- The spool's order says which is later. No clock does.
 CREATE OR REPLACE TEMP TABLE accepted AS
 SELECT new.* FROM new_runs AS new LEFT JOIN runs AS old USING (run_id)
 WHERE CASE
     WHEN old.run_id IS NULL THEN true
-    WHEN old.status != 'done' THEN new.status = 'done' OR new.finished_at > old.finished_at
-    ELSE new.status = 'done' AND new.finished_at > old.finished_at AND NOT getvariable('importing')
+    WHEN getvariable('importing') THEN new.status = 'done' AND old.status != 'done'
+    ELSE new.status = 'done' OR old.status != 'done'
 END;
+
+CREATE OR REPLACE TEMP TABLE failed_again AS
+SELECT run_id, error, finished_at FROM new_runs ANTI JOIN accepted USING (run_id)
+WHERE status = 'failed' AND NOT getvariable('importing');
+DELETE FROM failed_repeats
+WHERE run_id IN (SELECT run_id FROM accepted UNION SELECT run_id FROM failed_again);
+INSERT INTO failed_repeats FROM failed_again;
 
 -- So do a finished fit's curves and embeddings.
 CREATE OR REPLACE TEMP TABLE accepted_fits AS

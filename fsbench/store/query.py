@@ -9,6 +9,7 @@ import duckdb
 from duckdb import DuckDBPyConnection, StatementType
 
 from fsbench.errors import UserError
+from fsbench.store.connection import is_corruption
 from fsbench.store.database import reading
 
 # A PIVOT is a MULTI. The read-only transaction stops any of these that would write.
@@ -58,6 +59,8 @@ def queried(database: Path, sql: str) -> Iterator[DuckDBPyConnection]:
                 raise UserError("The query is empty.")
             yield connection.execute(sql)
         except duckdb.Error as error:
+            if is_corruption(error):
+                raise
             advice = "`fsbench sql` with no query describes the tables."
             raise UserError(f"{str(error).strip()}\n{advice}") from error
 

@@ -118,6 +118,19 @@ class SuiteRecord:
 
 
 @dataclass(kw_only=True)
+class SuiteOriginRecord:
+    """The store settles `suite`, `place` and `sequence` as it takes the invocation in."""
+
+    suite: str
+    name: str
+    place: str
+    file: str | None
+    shipped: bool
+    imported: bool = False
+    sequence: int = 0
+
+
+@dataclass(kw_only=True)
 class SuiteCellRecord:
     suite: str
     label: str
@@ -164,6 +177,7 @@ class Batch:
     curves: list[CurveRecord] = field(default_factory=list)
     embeddings: list[EmbeddingRecord] = field(default_factory=list)
     suites: list[SuiteRecord] = field(default_factory=list)
+    suite_origins: list[SuiteOriginRecord] = field(default_factory=list)
     suite_cells: list[SuiteCellRecord] = field(default_factory=list)
     suite_runs: list[SuiteRunRecord] = field(default_factory=list)
     datasets: list[DatasetRecord] = field(default_factory=list)

@@ -6,6 +6,7 @@ from duckdb import DuckDBPyConnection
 
 from fsbench.errors import UserError
 from fsbench.store.identities import fill_fit_ids
+from fsbench.store.origins import fill_origins
 from fsbench.store.published import copy_published, has_published
 
 # A released migration is never edited: a change is a new file.
@@ -24,6 +25,7 @@ def migrate(connection: DuckDBPyConnection, origin: Path) -> None:
         connection.execute(migration.read_text(encoding="utf-8"))
         if version == len(MIGRATIONS):
             fill_fit_ids(connection)
+            fill_origins(connection)
         connection.execute(f"CREATE OR REPLACE TABLE schema_version AS SELECT {version} AS version")
         connection.commit()
     if not has_published(connection):

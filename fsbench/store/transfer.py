@@ -11,14 +11,14 @@ from duckdb import DuckDBPyConnection
 from fsbench.errors import UserError
 from fsbench.files import shipped
 from fsbench.store.connection import sql_text
-from fsbench.store.database import reading_untouched, writing
+from fsbench.store.database import exists, reading_untouched, writing
 from fsbench.store.merge import TABLES, merge_import
 from fsbench.store.schema import refuse_newer
-from fsbench.store.spool import waiting
 from fsbench.store.weights import copy_weights, weights_folder
 
 # An export of an earlier schema version has no file for these.
 ADDED_IN_VERSION = {"predictions": 4, "curves": 4, "embeddings": 4}
+ADDED_IN_VERSION |= {"suite_origins": 5, "failed_repeats": 5}
 SAVED_WEIGHTS = "SELECT fit_id, weights_hash FROM runs WHERE weights_hash NOTNULL"
 # A fit has one file, so a stored run's weights never give way to those of another training.
 IMPORTED_WEIGHTS = """
@@ -33,6 +33,7 @@ class Imported(NamedTuple):
     added: int
     present: int
     conflicts: list[str]  # ids of runs whose stored result differs, and stays
+    beside: list[str]  # the full names of suites that differ from a stored one of their name
 
 
 def export(database: Path, folder: Path) -> int:
@@ -50,16 +51,17 @@ def import_from(database: Path, origin: Path) -> Imported:
     """Take in an exported folder, a database with its spool, or fsbench's reference results."""
     if str(origin).casefold() == "reference" and not origin.exists():
         origin = shipped("results/reference")
+    place = origin.resolve().stem
     if origin.is_dir():
-        return _import(database, origin, origin / "weights")
+        return _import(database, origin, origin / "weights", place)
     with tempfile.TemporaryDirectory() as folder:
         with _existing(origin) as connection:
             _write_tables(connection, Path(folder))
-        return _import(database, Path(folder), weights_folder(origin))
+        return _import(database, Path(folder), weights_folder(origin), place)
 
 
 def _existing(database: Path) -> AbstractContextManager[DuckDBPyConnection]:
-    if not database.exists() and not waiting(database):
+    if not exists(database):
         raise UserError(f"There is no database {database}.")
     return reading_untouched(database)
 
@@ -75,18 +77,18 @@ def _write_tables(connection: DuckDBPyConnection, folder: Path) -> None:
         raise UserError(f"{folder} cannot be written: {error}") from error
 
 
-def _import(database: Path, tables: Path, weights: Path) -> Imported:
+def _import(database: Path, tables: Path, weights: Path, place: str) -> Imported:
     with writing(database) as connection:
         _stage(connection, tables)
         connection.begin()
-        merge_import(connection)
+        beside = [suite.full_name for suite in merge_import(connection, place)]
         hashes = dict(connection.execute(IMPORTED_WEIGHTS).fetchall())
         copy_weights(weights, weights_folder(database), hashes)
         connection.commit()
         conflicts = connection.execute("FROM conflicts ORDER BY run_id").fetchall()
         added = _count(connection, "accepted")
         present = _count(connection, "new_runs") - added - len(conflicts)
-        return Imported(added, present, [run_id for (run_id,) in conflicts])
+        return Imported(added, present, [run_id for (run_id,) in conflicts], beside)
 
 
 def _stage(connection: DuckDBPyConnection, folder: Path) -> None:

@@ -33,7 +33,9 @@ class Entry:
 
     @property
     def title(self) -> str:
-        return (self.name == self.method.name and self.method.load().title) or self.name
+        """A title that its class only inherits is another method's."""
+        title = vars(self.method.load()).get("title")
+        return str(title) if title and self.name == self.method.name else self.name
 
     def sweep_size(self, dataset: str) -> int:
         return math.prod(len(as_list(value)) for value in self._values(dataset).values())

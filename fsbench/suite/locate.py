@@ -13,6 +13,10 @@ def shipped_suites() -> dict[str, Path]:
     return {path.stem: path for path in sorted(files.shipped("suites").glob("*.toml"))}
 
 
+def is_shipped(path: Path) -> bool:
+    return path.resolve().parent == files.shipped("suites").resolve()
+
+
 def locate_suite(name_or_path: str | Path) -> Path:
     path, shipped = Path(name_or_path).expanduser(), shipped_suites()
     if path.is_file():

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -31,13 +31,18 @@ class Run:
     measures: tuple[str, ...] = ()
     saves: frozenset[str] = frozenset()
     ids_hash: str = ""  # of the examples' ids, which what it saves is labelled with
+    file_checksums: dict[str, list[str]] = field(default_factory=dict)  # by a plug-in's parameter
+
+    @property
+    def method_version(self) -> str:
+        return self.method.version_with(self.file_checksums)
 
     @property
     def identity(self) -> Identity:
         return Identity(
             PROTOCOL_VERSION,
             self.method.name,
-            self.method.version,
+            self.method_version,
             self.changed_params,
             self.source.name,
             self.fingerprint,
@@ -97,6 +102,7 @@ def expand_runs(suite: Suite, point: SweepPoint, source: Source, dataset: Datase
     defaults = type(point.params)().model_dump(mode="json")
     changed = {key: value for key, value in params.items() if value != defaults[key]}
     method, kept = point.entry.method, (suite.measures(point.entry), suite.saves(point.entry))
+    checksums = method.file_checksums(params)
     settings = [None] if suite.edges_only else suite.file.settings(len(dataset.split.test))
     for setting, seed in itertools.product(settings, suite.seeds):
         yield Run(
@@ -109,6 +115,7 @@ def expand_runs(suite: Suite, point: SweepPoint, source: Source, dataset: Datase
             seed,
             *kept,
             dataset.ids_hash,
+            checksums,
         )
 
 

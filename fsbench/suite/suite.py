@@ -12,7 +12,7 @@ from fsbench.methods.measures.registry import MEASURES
 from fsbench.methods.registry import available_methods
 from fsbench.names import resolve_all
 from fsbench.suite.entries import Entry, build_entries
-from fsbench.suite.locate import locate_suite, read_toml
+from fsbench.suite.locate import is_shipped, locate_suite, read_toml
 from fsbench.suite.schema import SuiteFile
 from fsbench.validation import located, validated
 
@@ -22,12 +22,20 @@ SAVABLE = "predictions", "weights", "embeddings"
 
 @dataclass(frozen=True)
 class Suite:
-    name: str
+    path: Path
     file: SuiteFile  # its lists are the file's own, whatever the command line chose
     entries: list[Entry]
     sources: list[Source]
     seeds: Sequence[int]
     save: list[str]
+
+    @property
+    def name(self) -> str:
+        return self.path.stem
+
+    @property
+    def is_shipped(self) -> bool:
+        return is_shipped(self.path)
 
     @property
     def edges_only(self) -> bool:
@@ -88,7 +96,7 @@ def load_suite(
         file.measure = resolve_all(file.measure, MEASURES, "measure")
         file.save = resolve_all(file.save, SAVABLE, "thing to save")
     suite = Suite(
-        path.stem,
+        path.absolute(),
         file,
         [entries[name] for name in resolve_all(methods or file.methods, entries, "method")],
         [sources[name]() for name in resolve_all(datasets or file.datasets, sources, "dataset")],

@@ -108,9 +108,9 @@ def test_a_failed_rerun_keeps_the_finished_result(cli, monkeypatch):
 
 
 def test_test_episodes_are_drawn_only_after_training(cli, monkeypatch):
-    events, fit, draw = [], Propagate.fit, Problem._draw
+    events, fit, draw = [], Propagate.fit, Problem._drawer
     monkeypatch.setattr(Propagate, "fit", lambda *a: (fit(*a), events.append("trained")))
-    monkeypatch.setattr(Problem, "_draw", lambda *a: (events.append(a[1]), draw(*a))[1])
+    monkeypatch.setattr(Problem, "_drawer", lambda *a: (events.append(a[1]), draw(*a))[1])
     cli("run", write_suite(seeds=1))
     assert events == ["validation", "trained", "test"]
 

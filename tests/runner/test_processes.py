@@ -19,7 +19,7 @@ from fsbench.runner.plan import make_plan
 from fsbench.runner.worker import Worker
 from fsbench.store.spool import waiting
 from fsbench.suite.suite import load_suite
-from tests.support import DATABASE, contents, rows, write_suite
+from tests.support import DATABASE, contents, made_up, rows, write_plugin, write_suite
 
 SAVE = "--save=predictions", "--save=weights", "--save=embeddings"
 
@@ -183,14 +183,74 @@ def test_a_full_disk_loses_nothing(cli, start, most_bytes, code, words):
     assert same_as_undisturbed(cli, suite)
 
 
-def test_a_cluster_survives_the_death_of_a_worker(cli, start):
+def start_cluster(start, workers):
+    """Its address, its scheduler and its workers, all on the loopback interface."""
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     local = "--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard"
-    start("dask", "scheduler", *local, "--port", 0, "--scheduler-file", "dask.json", **quiet)
+    listening = "--port", 0, "--scheduler-file", "dask.json"
+    scheduler = start("dask", "scheduler", *local, *listening, **quiet)
     wait_for(lambda: Path("dask.json").exists() and Path("dask.json").read_text().endswith("}"))
     address = json.loads(Path("dask.json").read_text())["address"]
-    workers = [start("dask", "worker", address, *local, "--nthreads", 1, **quiet) for _ in range(2)]
+    worker = "dask", "worker", address, *local, "--nthreads", 1
+    return address, scheduler, [start(*worker, **quiet) for _ in range(workers)]
 
+
+def test_a_cluster_runs_the_edited_module_and_its_death_gets_one_line(cli, start):
+    address, scheduler, _ = start_cluster(start, 1)
+    write_plugin(top="import model", fit="self.sign = model.SIGN")
+    suite = write_suite("edited", methods="mine", plugins="mine.py", seeds=1)
+    for sign in ("-1", "+1"):
+        Path("model.py").write_text(f"SIGN = {sign}")
+        assert cli("run", suite, "--scheduler", address).code == 0
+    assert rows("SELECT test_accuracy > 0.5 FROM runs ORDER BY finished_at") == [(False,), (True,)]
+
+    Path("hold-slow").touch()
+    process = start("fsbench", "run", puppets("slow", seeds=3), "--scheduler", address)
+    wait_for(lambda: starts("slow"))
+    os.killpg(scheduler.pid, signal.SIGKILL)
+    code, _, err = finish(process)
+    assert (code, len(err.splitlines()), "no longer answers" in err) == (2, 1, True), err
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT sum(hash(i + j) % 7) FROM range(1000000) AS a(i), range(1000000) AS b(j)",
+        "SELECT sum(hash(i) % 7) FROM range(1000000000000) AS a(i)",
+    ],
+    ids=["join", "scan"],
+)
+def test_ctrl_c_ends_a_query(start, query):
+    process = start("fsbench", "sql", query)
+    wait_for(lambda: psutil.Process(process.pid).cpu_times().user > 4)
+    os.killpg(process.pid, signal.SIGINT)
+    assert finish(process) == (130, "", "")
+
+
+@pytest.mark.parametrize("moment", ["numpy", "libtorch", "worker"])
+def test_ctrl_c_while_it_starts_gives_no_traceback(start, moment):
+    process = start("fsbench", "run", puppets("a"))
+    watched = psutil.Process(process.pid)
+
+    def has_come():
+        if moment == "worker":
+            return any("popen_loky" in " ".join(child.cmdline()) for child in watched.children())
+        return moment in Path(f"/proc/{process.pid}/maps").read_text()
+
+    wait_for(has_come)
+    os.killpg(process.pid, signal.SIGINT)
+    code, _, err = finish(process)
+    assert (code, "Traceback" in err) == (130, False), err
+
+
+def test_output_is_utf_8_whatever_the_locale(start):
+    made_up("s", "γ", [0.5, 0.6])
+    process = start("fsbench", "report", env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert "55.00 ± 7.07" in finish(process)[1]
+
+
+def test_a_cluster_survives_the_death_of_a_worker(cli, start):
+    address, _, workers = start_cluster(start, 2)
     suite = puppets("slow", "a", seeds=3)
     Path("hold-slow").touch()
     process = start("fsbench", "run", suite, "--scheduler", address, *SAVE)

@@ -124,9 +124,16 @@ def test_a_spool_file_taken_in_twice_is_stored_once():
     made_up("s", "teg", [[0.5, 0.6]])
     [file] = spool.waiting(DATABASE)
     content = file.read_bytes()
-    stored = contents(tables=TABLES)
+    tables = (
+        "runs",
+        "episodes",
+        "suites",
+        "suite_runs",
+        "(SELECT * EXCLUDE sequence FROM suite_cells)",
+    )
+    stored = contents(tables=tables)
     file.write_bytes(content)
-    assert contents(tables=TABLES) == stored
+    assert contents(tables=tables) == stored
 
 
 def test_a_connection_in_the_same_process_is_worked_round():
@@ -142,11 +149,12 @@ def test_an_export_imports_whole_and_only_once(cli):
     folder, copy = "it's [1]", "o'ther.csv"
     assert cli("db", "export", folder).code == 0
     assert "2 runs added" in cli("db", "import", folder, "--db", copy).out
-    assert contents(copy, TABLES) == contents(tables=TABLES)
+    imported = contents(copy, TABLES)
+    assert imported | {"suite_origins": ""} == contents(tables=TABLES) | {"suite_origins": ""}
     assert (
         "0 runs added, 2 already stored" in cli("db", "import", folder, DATABASE, "--db", copy).out
     )
-    assert contents(copy, TABLES) == contents(tables=TABLES)
+    assert contents(copy, TABLES) == imported
     assert "holds Parquet files already" in cli("db", "export", folder).err
 
 

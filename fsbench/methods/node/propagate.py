@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import torch
 from scipy import sparse
@@ -6,7 +8,14 @@ from torch import Tensor
 from fsbench.data.graphs import Graph
 from fsbench.methods.base import NodeMethod
 from fsbench.nn.graphs.propagation import power_rows, symmetric
-from fsbench.nn.ops.sparse import gram, on_host, unit_rows, with_values
+from fsbench.nn.ops.sparse import (
+    NON_ZEROS_AT_ONCE,
+    bounded_parts,
+    gram,
+    on_host,
+    unit_rows,
+    with_values,
+)
 from fsbench.parameters import Count, Parameters
 from fsbench.protocol.episodes import Episodes
 from fsbench.protocol.training import Training
@@ -32,17 +41,34 @@ class Propagate(NodeMethod):
     def fit(self, graph: Graph, training: Training) -> None:
         self.propagation = symmetric(graph.adjacency)
         self.features = unit_rows(tf_idf(graph.features), norm=2)
+        # For each node, at most how many non-zeros its row has in A^hops, and in A^hops · X.
+        steps = self.propagation.sign()
+        self.reach, self.width = np.ones(len(graph)), np.diff(self.features.indptr).astype(float)
+        for _ in range(self.params.hops):
+            self.reach = np.minimum(steps @ self.reach, len(graph))
+            self.width = np.minimum(steps @ self.width, graph.feature_count)
 
     def smoothed(self, nodes: np.ndarray) -> sparse.csr_array:
-        rows = power_rows(self.propagation, self.params.hops, nodes)
-        return unit_rows(rows @ self.features, norm=2)
+        blocks = (
+            power_rows(self.propagation, self.params.hops, nodes[part]) @ self.features
+            for part in bounded_parts(self.reach[nodes], NON_ZEROS_AT_ONCE)
+        )
+        return unit_rows(sparse.vstack([*blocks], format="csr"), norm=2)
 
     def embed_examples(self, nodes: Tensor) -> Tensor:
         return torch.from_numpy(self.smoothed(on_host(nodes)).toarray())
 
     def predict(self, episodes: Episodes) -> Tensor:
         # Propagated rows are much denser than the features, so only some are held at a time.
-        return torch.cat([self.cosines(chunk) for chunk in episodes.split(50)])
+        sizes = self.width[on_host(episodes.examples)].reshape(len(episodes), -1).sum(1)
+        chunks = (episodes[part] for part in bounded_parts(sizes, NON_ZEROS_AT_ONCE))
+        return torch.cat([self.by_some_queries(chunk) for chunk in chunks])
+
+    def by_some_queries(self, episodes: Episodes) -> Tensor:
+        """For an episode that is too large even alone."""
+        sizes = self.width[on_host(episodes.query)].reshape(len(episodes), -1).sum(0)
+        queries = (episodes.query[:, part] for part in bounded_parts(sizes, NON_ZEROS_AT_ONCE))
+        return torch.cat([self.cosines(replace(episodes, query=some)) for some in queries], dim=1)
 
     def cosines(self, episodes: Episodes) -> Tensor:
         count, way, shot = episodes.support.shape

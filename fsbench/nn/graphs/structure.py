@@ -4,6 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from fsbench.data.graphs import GraphSet
+from fsbench.nn.ops.sparse import NON_ZEROS_AT_ONCE, bounded_parts
 
 
 def graph_sums(graphs: GraphSet, values: np.ndarray) -> np.ndarray:
@@ -19,7 +20,10 @@ def triangle_counts(graphs: GraphSet) -> np.ndarray:
     upward = rank[edges.row] < rank[edges.col]
     ends = edges.row[upward], edges.col[upward]
     directed = sparse.csr_array((np.ones(upward.sum()), ends), edges.shape)
-    return graph_sums(graphs, ((directed @ directed) * directed).sum(1))
+    paths = directed @ np.diff(directed.indptr)  # of two edges, from each node
+    blocks = (directed[part] for part in bounded_parts(paths, NON_ZEROS_AT_ONCE))
+    closed = [((rows @ directed) * rows).sum(1) for rows in blocks]
+    return graph_sums(graphs, np.concatenate(closed))
 
 
 def standardised(statistics: np.ndarray, reference: np.ndarray) -> np.ndarray:

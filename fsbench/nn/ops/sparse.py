@@ -1,5 +1,6 @@
 """Sparse matrices. SciPy slices them on the host, and torch multiplies them on any device."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -8,6 +9,8 @@ import torch
 import torch.nn.functional as F
 from scipy import sparse
 from torch import Tensor
+
+NON_ZEROS_AT_ONCE = 2**23
 
 
 class SparseMatrix:
@@ -27,7 +30,8 @@ class SparseMatrix:
 
 class _Product(torch.autograd.Function):
     # `embedding_bag` is a sparse product, but its own backward pass is several times slower than
-    # a second product with the transpose.
+    # a second product with the transpose. With torch's own sparse product a run of TENT takes 4.2
+    # times as long (benchmarks/workarounds.py).
 
     @staticmethod
     def forward(context: Any, matrix: SparseMatrix, dense: Tensor) -> Tensor:
@@ -43,6 +47,16 @@ class _Product(torch.autograd.Function):
 def on_host(ids: Tensor) -> np.ndarray:
     """Ids of any shape, as a flat index into a SciPy matrix."""
     return ids.flatten().cpu().numpy()
+
+
+def bounded_parts(sizes: np.ndarray, most: float) -> Iterator[slice]:
+    """Runs of items whose sizes add up to at most `most`. A larger item stands alone."""
+    ends, start = np.cumsum(sizes), 0
+    while start < len(sizes):
+        limit = ends[start] - sizes[start] + most
+        stop = max(int(np.searchsorted(ends, limit, side="right")), start + 1)
+        yield slice(start, stop)
+        start = stop
 
 
 def with_values(matrix: sparse.csr_array, values: np.ndarray) -> sparse.csr_array:

@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 
 from fsbench.names import describe_values
 from fsbench.report.figures.drawing import Canvas
+from fsbench.report.mixing import Mixing
 from fsbench.report.results import Result, Spread, grouped, in_column_order, read_results
 from fsbench.report.tables.notes import parameter_notes, sample_note, untrained_notes
 
@@ -69,4 +70,5 @@ def sweep_figure(
 
 def _caption(results: Sequence[Result], spread: Spread) -> str:
     sample = sample_note(results, spread).replace("± is", "Bars are ±").replace("no ±", "no bar")
-    return " ".join([sample, *untrained_notes(results), *parameter_notes(results)])
+    mixing = Mixing(results).notes(marked=False)
+    return " ".join([sample, *mixing, *untrained_notes(results), *parameter_notes(results)])

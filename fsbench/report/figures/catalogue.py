@@ -15,7 +15,7 @@ from fsbench.report.figures.curves import curves_figure, latest_with_curves
 from fsbench.report.figures.drawing import encode, styled
 from fsbench.report.figures.equivariance import equivariance_figure
 from fsbench.report.results import Spread
-from fsbench.report.tables.catalogue import NoResults, resolve_suite
+from fsbench.report.suites import NoResults, default_suite, find_suite
 
 
 class Plot(NamedTuple):
@@ -60,9 +60,14 @@ def figure_file(
     if format not in ("png", "svg", "pdf"):
         raise UserError(f"A figure's file ends in .png, .svg or .pdf, and {out} does not.")
     plot = FIGURES[name]
-    suite = suite or plot.suite or latest_with_curves(connection)
+    if suite:
+        suite = find_suite(connection, suite).suite
+    else:
+        suite = (
+            default_suite(connection, plot.suite) if plot.suite else latest_with_curves(connection)
+        )
     with styled():
-        if suite and (figure := plot.draw(connection, resolve_suite(connection, suite), spread)):
+        if suite and (figure := plot.draw(connection, suite, spread)):
             return encode(figure, format), out
     message = f"Figure '{name}' has no results yet. To fill it: {plot.command}"
     if name == "curves":

@@ -19,9 +19,9 @@ CURVES = """
     GROUP BY group_id, name, seed, kept_step ORDER BY seed
 """
 LATEST_SUITE = """
-    SELECT suite FROM suites WHERE suite IN (
+    SELECT suite FROM suite_origins WHERE suite IN (
         SELECT suite FROM suite_runs JOIN runs USING (run_id) SEMI JOIN curves USING (fit_id)
-    ) ORDER BY invoked_at DESC LIMIT 1
+    ) ORDER BY imported, sequence DESC LIMIT 1
 """
 MOST_PAIRS = 48
 

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FormatStrFormatter
 
 from fsbench.report.figures.drawing import COLOURS, Canvas
+from fsbench.report.mixing import Mixing
 from fsbench.report.results import Result
 
 QUANTILES = """
@@ -35,7 +36,8 @@ def diagnostics_figure(connection: DuckDBPyConnection, cells: Sequence[Result]) 
         panel.set_ylim(len(cells) - 0.5, -0.5)
     classes.tick_params(labelleft=False)
     canvas.figure.suptitle(f"{cells[0].dataset_heading}, {cells[0].column.setting}")
-    return canvas.finish("Boxes hold the middle half of the episodes, and whiskers the middle 90%.")
+    caption = "Boxes hold the middle half of the episodes, and whiskers the middle 90%."
+    return canvas.finish(" ".join([caption, *Mixing(cells).notes(marked=False)]))
 
 
 def _draw_episodes(connection: DuckDBPyConnection, panel: Axes, cells: Sequence[Result]) -> None:

@@ -1,10 +1,33 @@
 """Tables as LaTeX floats, which need the packages booktabs and graphicx."""
 
+import logging
+import unicodedata
+
 from fsbench.report.layout import Block, Cell, Row, Table
 
+log = logging.getLogger(__name__)
+_GREEK = {
+    **{sign: unicodedata.name(sign).split()[-1].lower() for sign in "αβγδζηθικμνξπρστυχψω"},
+    **{sign: unicodedata.name(sign).split()[-1].title() for sign in "ΓΔΘΞΠΣΥΦΨΩ"},
+    **{"λ": "lambda", "Λ": "Lambda", "µ": "mu", "ϑ": "vartheta", "ς": "varsigma"},
+    **{"ε": "varepsilon", "ϵ": "epsilon", "φ": "varphi", "ϕ": "phi"},
+}
+_MATHEMATICS = {
+    **{"≤": "leq", "≥": "geq", "≠": "neq", "≈": "approx", "∼": "sim", "∞": "infty", "∈": "in"},
+    **{"→": "to", "←": "gets", "↑": "uparrow", "↓": "downarrow", "∇": "nabla", "ℓ": "ell"},
+}
+_LAST_LATIN = "ž"  # pdfLaTeX knows the letters up to here, and the signs below
+_KNOWN_SIGNS = "—‘’“”…•€"
 _ESCAPES = str.maketrans(
     {
         **{sign: f"\\{sign}" for sign in "&%$#_{}"},
+        **{sign: f"$\\{name}$" for sign, name in (_GREEK | _MATHEMATICS).items()},
+        # These Greek letters look like Latin ones, and so have no command.
+        **dict(zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧο", "ABEZHIKMNOPTXo", strict=True)),
+        **{digit: f"$_{value}$" for value, digit in enumerate("₀₁₂₃₄₅₆₇₈₉")},
+        "−": "$-$",
+        "¶": r"$^\P$",
+        "◊": r"$^\diamond$",
         "\\": r"\textbackslash{}",
         "~": r"\textasciitilde{}",
         "^": r"\textasciicircum{}",
@@ -26,9 +49,8 @@ _ESCAPES = str.maketrans(
 def render_latex(table: Table) -> str:
     # LaTeX numbers the tables itself.
     title = table.title.partition(": ")[2] if table.title.startswith("Table ") else table.title
-    return "\n".join(
+    text = "\n".join(
         [
-            r"% Needs \usepackage{booktabs,graphicx}",
             r"\begin{table*}",
             r"\centering",
             rf"\caption{{{_escape(title)}}}",
@@ -40,6 +62,12 @@ def render_latex(table: Table) -> str:
             r"\end{table*}",
         ]
     )
+    needs = r"\usepackage{booktabs,graphicx}"
+    if signs := dict.fromkeys(s for s in text if s > _LAST_LATIN and s not in _KNOWN_SIGNS):
+        engine = f"XeLaTeX or LuaLaTeX with fontspec, and a font that has {''.join(signs)}"
+        log.warning(f"pdfLaTeX cannot set this table. It needs {engine}.")
+        needs += f", and {engine}"
+    return f"% Needs {needs}\n{text}"
 
 
 def _block(block: Block) -> str:

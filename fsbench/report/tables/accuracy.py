@@ -19,7 +19,9 @@ from fsbench.report.layout import (
 )
 from fsbench.report.published import read_published
 from fsbench.report.results import Column, Result, dataset_heading, grouped, read_results
-from fsbench.report.tables.grid import Grid, make_grid, select_on_validation
+from fsbench.report.selection import select_on_validation
+from fsbench.report.suites import namesake_notes
+from fsbench.report.tables.grid import Grid, make_grid
 from fsbench.report.tables.notes import accuracy_notes, marked_title
 
 # TEG's main table stacks two blocks of this width.
@@ -30,8 +32,8 @@ TEG_BASELINES = "maml", "protonet", "meta-gnn", "g-meta", "gpn", "tent"
 def accuracy_table(
     connection: DuckDBPyConnection,
     request: Request,
-    *,
     suite: str,
+    *,
     title: str,
     source: str | None = None,
 ) -> Table | None:
@@ -43,7 +45,7 @@ def accuracy_table(
     if not grid.columns:
         return None
     blocks = [_block(grid, columns, request, source) for columns in _stacked(grid)]
-    notes = accuracy_notes(grid, request, source)
+    notes = [*namesake_notes(connection, suite), *accuracy_notes(grid, request, source)]
     if source == "teg-diversity":
         rivals = [grid.rows[name] for name in TEG_BASELINES if name in grid.rows]
         notes.append(f"Rel Improv. is TEG over the best of {', '.join(rivals) or DASH}, minus 1.")
@@ -106,7 +108,7 @@ def _block(grid: Grid, columns: list[Column], request: Request, source: str | No
 
 def _best_two(grid: Grid, column: Column) -> list[float]:
     results = [grid.measured.get((label, column)) for label in grid.rows]
-    means = {round(r.mean, 4) for r in results if r and r.mean is not None and not r.control}
+    means = {round(r.mean, 4) for r in results if r and r.mean is not None and grid.is_ranked(r)}
     return sorted(means, reverse=True)[:2]
 
 
@@ -115,11 +117,13 @@ def _cell(
 ) -> Cell:
     if result is None or result.mean is None:
         return Cell(DASH)
-    text = mean_and_spread(result.mean, result.spread(request.spread))
+    text = mean_and_spread(result.mean, result.spread(request.spread)) + grid.mixing.marks(result)
     if result.seeds < grid.most_seeds:
         text += f" (n={result.seeds})"
     shown, leaders = round(result.mean, 4), best[result.column]
-    return Cell(text, leaders.index(shown) + 1 if shown in leaders and not result.control else 0)
+    return Cell(
+        text, leaders.index(shown) + 1 if shown in leaders and grid.is_ranked(result) else 0
+    )
 
 
 def _published_rows(grid: Grid, label: str, columns: Sequence[Column]) -> list[Row]:
@@ -148,8 +152,9 @@ def _improvement_rows(grid: Grid, columns: Sequence[Column]) -> list[Row]:
         ]
         return [missing if gain is None else f"{gain:.1%}" for gain in gains]
 
+    comparable = {key: r for key, r in grid.measured.items() if grid.is_ranked(r)}
     return [
-        plain_row("Rel Improv.", *texts(grid.measured, DASH)),
+        plain_row("Rel Improv.", *texts(comparable, DASH)),
         plain_row("published", *texts(grid.published, ""), minor=True),
     ]
 
@@ -182,6 +187,9 @@ def _records(grid: Grid, suite: str, request: Request) -> list[dict[str, Any]]:
                     "transductive": result.transductive,
                     "control": result.control,
                     "generated": result.generated,
+                    "query": result.query,
+                    "holdout": result.holdout,
+                    "method_version": result.method_version,
                 }
             if figure:
                 gap = None if not result or result.mean is None else result.mean - figure.mean

@@ -16,7 +16,7 @@ COLUMNS = [("", "Nodes"), *((kind, what) for kind in KINDS.values() for what in 
 
 
 def anchors_table(
-    connection: DuckDBPyConnection, request: Request, *, suite: str, title: str
+    connection: DuckDBPyConnection, request: Request, suite: str, *, title: str
 ) -> Table | None:
     measured = grouped(read_measurements(connection, suite, "anchors"), lambda m: m.dataset)
     published = ANCHOR_ZEROS if request.published else {}

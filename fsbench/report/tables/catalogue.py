@@ -7,18 +7,14 @@ from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
-from fsbench.errors import UserError
 from fsbench.names import resolve
 from fsbench.report.layout import Request, Table
+from fsbench.report.suites import NoResults, default_suite, find_suite, suite_name
 from fsbench.report.tables.accuracy import accuracy_table
 from fsbench.report.tables.anchors import anchors_table
 from fsbench.report.tables.datasets import datasets_table
 from fsbench.report.tables.leaderboard import leaderboard_table
-from fsbench.suite.locate import shipped_suites
-
-
-class NoResults(UserError):
-    """There is nothing to show yet. The message has the command that fills it."""
+from fsbench.store.origins import Origin, read_origins
 
 
 @dataclass(frozen=True)
@@ -33,11 +29,12 @@ class Layout:
         return "; ".join(f"fsbench run {suite}" for suite in self.suites) or "fsbench data fetch"
 
     def table(self, connection: DuckDBPyConnection, request: Request) -> Table | None:
-        return self.build(connection, request, title=self.title)
+        suites = [default_suite(connection, name) for name in self.suites]
+        return self.build(connection, request, *suites, title=self.title)
 
 
 def _paper(number: str, suite: str, title: str, source: str) -> Layout:
-    build = partial(accuracy_table, suite=suite, source=source)
+    build = partial(accuracy_table, source=source)
     return Layout((number, suite), f"Table {number}: {title}", (suite,), build)
 
 
@@ -51,9 +48,9 @@ LAYOUTS = [
         ("5", "anchors"),
         "Table 5: Zeros among TEG's structural features",
         ("teg-anchors",),
-        partial(anchors_table, suite="teg-anchors"),
+        anchors_table,
     ),
-    Layout(("leaderboard",), "Leaderboard", _BOARDS, partial(leaderboard_table, suites=_BOARDS)),
+    Layout(("leaderboard",), "Leaderboard", _BOARDS, leaderboard_table),
 ]
 _BY_SUITE = {layout.suites[0]: layout for layout in LAYOUTS if len(layout.suites) == 1}
 
@@ -66,39 +63,46 @@ def named_table(connection: DuckDBPyConnection, name: str, request: Request) -> 
     raise NoResults(f"Table '{name}' has no results yet. To fill it: {layout.command}")
 
 
-def suite_table(connection: DuckDBPyConnection, name: str, request: Request) -> Table:
-    suite = resolve_suite(connection, name)
-    if table := _suite_table(connection, suite, request):
+def suite_table(connection: DuckDBPyConnection, typed: str, request: Request) -> Table:
+    """By a suite's name or file."""
+    try:
+        suite = find_suite(connection, typed).suite
+    except NoResults:
+        # A paper's own figures need no run.
+        layout = _BY_SUITE.get(Path(typed).stem.casefold())
+        if layout and request.published and (table := layout.table(connection, request)):
+            return table
+        raise
+    return stored_suite_table(connection, suite, request)
+
+
+def stored_suite_table(connection: DuckDBPyConnection, suite: str, request: Request) -> Table:
+    [origin] = (origin for origin in read_origins(connection) if origin.suite == suite)
+    if table := _suite_table(connection, origin, request):
         return table
-    target = suite if suite in shipped_suites() else f"{suite}.toml"
+    target = origin.name if origin.shipped else f"{origin.name}.toml"
     raise NoResults(f"The suite {suite} has no results yet. To fill it: fsbench run {target}")
 
 
 def all_tables(connection: DuckDBPyConnection, request: Request) -> list[Table]:
     """Every table that has results, or published figures if those are asked for."""
-    stored = stored_suites(connection)
+    stored = sorted(read_origins(connection))
     if not stored and not request.published:
         raise NoResults("There are no results yet. To get some: fsbench run quickstart")
+    shown = {default_suite(connection, name) for name in _BY_SUITE}
     tables = [layout.table(connection, request) for layout in LAYOUTS]
-    tables += [_suite_table(connection, name, request) for name in stored if name not in _BY_SUITE]
+    tables += [_suite_table(connection, one, request) for one in stored if one.suite not in shown]
     return [table for table in tables if table]
 
 
-def resolve_suite(connection: DuckDBPyConnection, name: str) -> str:
-    """The suite that a name or a file's path means."""
-    stem = Path(name).stem if name.casefold().endswith(".toml") else name
-    return resolve(stem, [*shipped_suites(), *stored_suites(connection)], "suite")
-
-
-def _suite_table(connection: DuckDBPyConnection, suite: str, request: Request) -> Table | None:
-    if suite in _BY_SUITE:
-        return _BY_SUITE[suite].table(connection, request)
-    description = stored_suites(connection).get(suite)
-    title = f"{suite}: {description}" if description else suite
-    return accuracy_table(connection, request, suite=suite, title=title) or anchors_table(
-        connection, replace(request, published=False), suite=suite, title=title
+def _suite_table(connection: DuckDBPyConnection, origin: Origin, request: Request) -> Table | None:
+    suite, name = origin.suite, suite_name(connection, origin.suite)
+    if layout := _BY_SUITE.get(origin.name):
+        title = layout.title if name == origin.name else f"{layout.title} ({name})"
+        return layout.build(connection, request, suite, title=title)
+    query = "SELECT description FROM suites WHERE suite = ?"
+    [(description,)] = connection.execute(query, [suite]).fetchall()
+    title = f"{name}: {description}" if description else name
+    return accuracy_table(connection, request, suite, title=title) or anchors_table(
+        connection, replace(request, published=False), suite, title=title
     )
-
-
-def stored_suites(connection: DuckDBPyConnection) -> dict[str, str]:
-    return dict(connection.execute("SELECT suite, description FROM suites ORDER BY 1").fetchall())

@@ -45,7 +45,13 @@ def datasets_table(connection: DuckDBPyConnection, request: Request, *, title: s
 
 def _records(connection: DuckDBPyConnection) -> dict[str, dict[str, Any]]:
     """The datasets that suites have loaded, and the built-in ones that are on disk."""
-    sql = "SELECT * EXCLUDE loaded_at FROM datasets WHERE test_classes > 0 ORDER BY loaded_at"
+    sql = """
+        SELECT * EXCLUDE (loaded_at, sequence) FROM datasets LEFT JOIN (
+            SELECT dataset, dataset_fingerprint, max(cell.sequence) AS sequence
+            FROM suite_cells AS cell JOIN suite_origins USING (suite)
+            WHERE NOT imported GROUP BY ALL
+        ) USING (dataset, dataset_fingerprint)
+        WHERE test_classes > 0 ORDER BY sequence NULLS FIRST, loaded_at"""
     records = {row["dataset"]: row for row in fetch_dicts(connection, sql)}
     for name, source in CATALOGUE.items():
         if name not in records and source.files and source.on_disk:

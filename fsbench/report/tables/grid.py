@@ -1,12 +1,13 @@
 """The cells that an accuracy table shows: measured, published or both, by row and column."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 
 from fsbench.data.catalogue import CATALOGUE
-from fsbench.errors import UserError
+from fsbench.report.mixing import Mixing
 from fsbench.report.published import Published
-from fsbench.report.results import Column, Result, grouped, in_column_order, sorted_columns
+from fsbench.report.results import Column, Result, in_column_order, sorted_columns
 from fsbench.store.published import TITLES
 
 
@@ -23,7 +24,14 @@ class Grid:
     def finished(self) -> list[Result]:
         return [result for result in self.measured.values() if result.seeds]
 
-    @property
+    @cached_property
+    def mixing(self) -> Mixing:
+        return Mixing(self.finished)
+
+    def is_ranked(self, result: Result) -> bool:
+        return not (result.control or result.is_of_a_sweep or self.mixing.has_other_setting(result))
+
+    @cached_property
     def most_seeds(self) -> int:
         return max((result.seeds for result in self.finished), default=0)
 
@@ -52,19 +60,3 @@ def make_grid(results: Sequence[Result], figures: Sequence[Published], source: s
     tasks |= {result.column.dataset: result.task for result in results}
     columns = sorted_columns({column for _, column in [*measured, *published]}, list(datasets))
     return Grid(measured, published, rows, columns, datasets, tasks)
-
-
-def select_on_validation(results: Sequence[Result]) -> list[Result]:
-    """One row per entry, whose cells hold the swept values that validated best."""
-    selected = []
-    for sweep in grouped(results, lambda result: (result.entry, result.column)).values():
-        finished = [result for result in sweep if result.seeds]
-        for result in finished:
-            if result.validation_accuracy is None:
-                raise UserError(
-                    f"{result.column.dataset} has no validation classes to select on. Set "
-                    "`holdout` in the suite, which turns training classes into validation classes."
-                )
-        best = max(finished, key=lambda result: result.validation_accuracy or 0, default=sweep[0])
-        selected.append(replace(best, label=best.entry, title=best.entry_title))
-    return selected

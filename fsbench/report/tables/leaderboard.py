@@ -7,15 +7,17 @@ import numpy as np
 from duckdb import DuckDBPyConnection
 
 from fsbench.report.layout import DASH, Block, Cell, Request, Row, Table, counted, percent
+from fsbench.report.mixing import Mixing
 from fsbench.report.results import Column, Result, grouped, in_column_order, read_results
-from fsbench.report.tables.grid import select_on_validation
-from fsbench.report.tables.notes import dataset_notes, marked_title, row_notes
+from fsbench.report.selection import select_on_validation
+from fsbench.report.suites import namesake_notes
+from fsbench.report.tables.notes import dataset_notes, marked_title, row_notes, sweep_notes
 
 COLUMNS = "Mean rank", "Accuracy", "Seconds per run", "Seeds"
 
 
 def leaderboard_table(
-    connection: DuckDBPyConnection, request: Request, *, suites: Sequence[str], title: str
+    connection: DuckDBPyConnection, request: Request, *suites: str, title: str
 ) -> Table | None:
     blocks, notes, records, shown = [], [], [], []
     for suite in suites:
@@ -26,11 +28,13 @@ def leaderboard_table(
             continue
         standings = _standings(rows)
         records += [{"suite": suite, **standing} for standing in standings]
-        blocks.append(_block(rows, standings))
+        mixing = Mixing([result for cells in rows.values() for result in cells])
+        blocks.append(_block(rows, standings, mixing))
         first = next(iter(rows.values()))
         cells = grouped(first, lambda result: result.dataset_title)
         names = (f"{name} {', '.join(r.column.setting for r in cells[name])}" for name in cells)
         notes.append(f"{suite} covers {counted(len(first), 'cell')}: {'; '.join(names)}.")
+        notes += [*namesake_notes(connection, suite), *mixing.notes()]
         if absent := {r.title: None for r in results if r.label not in rows}:
             notes.append(f"Left out, for lack of results on those cells: {', '.join(absent)}.")
         shown += [result for cells in rows.values() for result in cells]
@@ -41,9 +45,8 @@ def leaderboard_table(
         "Rank 1 is the best in a cell, and ties share a rank. Accuracy, in per cent, and seconds "
         f"are means over the cells. Seeds is the fewest in any cell, of {episodes} episodes each."
     )
-    return Table(
-        title, blocks, [meaning, *notes, *row_notes(shown), *dataset_notes(shown)], records
-    )
+    notes += [*sweep_notes(shown, request), *row_notes(shown), *dataset_notes(shown)]
+    return Table(title, blocks, [meaning, *notes], records)
 
 
 def _on_common_cells(finished: Sequence[Result]) -> dict[str, list[Result]]:
@@ -61,9 +64,9 @@ def _standings(rows: dict[str, list[Result]]) -> list[dict[str, Any]]:
     from scipy.stats import rankdata
 
     means = {label: np.array([r.mean for r in row]).round(10) for label, row in rows.items()}
-    ranked = [label for label, row in rows.items() if not row[0].control]
-    ranks = rankdata([-means[label] for label in ranked], axis=0).mean(axis=1)
-    mean_rank = dict(zip(ranked, ranks.tolist(), strict=True))
+    ranked = [label for label, (r, *_) in rows.items() if not (r.control or r.is_of_a_sweep)]
+    ranks = rankdata([-means[label] for label in ranked], axis=0) if ranked else []
+    mean_rank = {label: float(row.mean()) for label, row in zip(ranked, ranks, strict=True)}
     standings: list[dict[str, Any]] = [
         {
             "label": label,
@@ -75,15 +78,23 @@ def _standings(rows: dict[str, list[Result]]) -> list[dict[str, Any]]:
         }
         for label, row in rows.items()
     ]
-    return sorted(standings, key=lambda row: (row["mean_rank"] or np.inf, -row["accuracy"]))
+    return sorted(standings, key=_place)
 
 
-def _block(rows: dict[str, list[Result]], standings: list[dict[str, Any]]) -> Block:
+def _place(standing: dict[str, Any]) -> tuple[float, ...]:
+    """A sweep's rows keep their own order."""
+    is_of_a_sweep = not standing["control"] and not standing["mean_rank"]
+    accuracy = 0 if is_of_a_sweep else standing["accuracy"]
+    return standing["control"], standing["mean_rank"] or np.inf, -accuracy
+
+
+def _block(rows: dict[str, list[Result]], standings: list[dict[str, Any]], mixing: Mixing) -> Block:
     def row(standing: dict[str, Any]) -> Row:
         results, rank = rows[standing["label"]], standing["mean_rank"]
         first = Cell(f"{rank:.2f}", int(rank == standings[0]["mean_rank"])) if rank else Cell(DASH)
         texts = f"{standing['accuracy']:.2f}", f"{standing['seconds']:.1f}", str(standing["seeds"])
-        return Row(marked_title(results[0].title, results), [first, *map(Cell, texts)])
+        title = marked_title(results[0].title, results) + mixing.marks(*results)
+        return Row(title, [first, *map(Cell, texts)])
 
     heading = f"{next(iter(rows.values()))[0].task.capitalize()} classification"
     sections = [[*map(row, group)] for group in grouped(standings, lambda s: s["control"]).values()]

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from fsbench.names import spell_values
 from fsbench.report.layout import DASH, Request, counted
 from fsbench.report.results import Result, Spread, grouped
+from fsbench.report.selection import NOT_SELECTED, SELECTED
 from fsbench.report.tables.grid import Grid
 from fsbench.store.published import PAPERS
 
@@ -77,6 +78,7 @@ def dataset_notes(results: Sequence[Result]) -> Iterator[str]:
 def _measured_notes(grid: Grid, request: Request, source: str | None) -> Iterator[str]:
     finished = grid.finished
     yield sample_note(finished, request.spread)
+    yield from grid.mixing.notes()
     yield from row_notes(finished)
     yield from dataset_notes(finished)
     if any(result.column.restricted for result in finished):
@@ -87,14 +89,20 @@ def _measured_notes(grid: Grid, request: Request, source: str | None) -> Iterato
             f"Ways: {', '.join(ways)}. FAITH's paper counts its 10 queries per task, and its code "
             "per class; this table follows the code."
         )
-    if request.select:
-        yield "Each cell shows the swept values with the best mean accuracy on validation classes."
+    yield from sweep_notes(finished, request)
     yield from parameter_notes(finished)
     cells = grid.measured.values()
     reasons = (f"{DASH} {r.dataset_title}: {r.skip_reason}." for r in cells if r.skip_reason)
     yield from dict.fromkeys(reasons)
     if failed := sum(result.failed or 0 for result in cells):
         yield f"{counted(failed, 'run')} failed. `fsbench status` says why."
+
+
+def sweep_notes(results: Sequence[Result], request: Request) -> Iterator[str]:
+    if request.select:
+        yield SELECTED
+    elif any(result.is_of_a_sweep and not result.control for result in results):
+        yield NOT_SELECTED
 
 
 def untrained_notes(results: Sequence[Result]) -> Iterator[str]:

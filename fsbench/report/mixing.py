@@ -1,0 +1,78 @@
+"""Cells that stand in one column or row without being alike, and the words that say so.
+
+A table adds up over invocations, and a suite or a method may have been edited in between.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from fsbench.report.results import Result, grouped
+
+OTHER_SETTING, EARLIER_VERSION = "¶", "◊"
+
+
+class Mixing:
+    def __init__(self, results: Sequence[Result]) -> None:
+        self._finished = [result for result in results if result.seeds]
+        latest_first = sorted(self._finished, key=lambda result: -result.sequence)
+        # A column's setting is that of most of its cells, and on a tie the latest.
+        self._settings = {
+            column: Counter(map(_setting, cells)).most_common(1)[0][0]
+            for column, cells in grouped(latest_first, lambda result: result.column).items()
+        }
+        self._code = {r.entry: _code(r) for r in reversed(latest_first)}
+        # A row's datasets may have parameters, and so files, of their own.
+        self._files = {_parameters(r): r.method_version for r in reversed(latest_first)}
+
+    def has_other_setting(self, result: Result) -> bool:
+        return bool(result.seeds) and _setting(result) != self._settings[result.column]
+
+    def has_earlier_version(self, result: Result) -> bool:
+        return bool(result.seeds) and (
+            _code(result) != self._code[result.entry]
+            or result.method_version != self._files[_parameters(result)]
+        )
+
+    def marks(self, *results: Result) -> str:
+        setting = OTHER_SETTING if any(map(self.has_other_setting, results)) else ""
+        return setting + (EARLIER_VERSION if any(map(self.has_earlier_version, results)) else "")
+
+    def notes(self, marked: bool = True) -> Iterator[str]:
+        """`marked` is whether the cells carry their marks."""
+        odd = filter(self.has_other_setting, self._finished)
+        for (own, usual), cells in grouped(
+            odd, lambda result: (_setting(result), self._settings[result.column])
+        ).items():
+            has, rest = (
+                [part for part in a if part not in b] for a, b in [(own, usual), (usual, own)]
+            )
+            yield (
+                f"{f'{OTHER_SETTING} ' if marked else ''}Not comparable with its column: "
+                f"{_places(cells)}, with {', '.join(has)} where the others have {', '.join(rest)}."
+            )
+        if earlier := [*filter(self.has_earlier_version, self._finished)]:
+            yield (
+                f"{f'{EARLIER_VERSION} ' if marked else ''}From an earlier version of the method "
+                f"than the rest of its row: {_places(earlier)}. Run it there again."
+            )
+
+
+def _setting(result: Result) -> tuple[str, ...]:
+    keys = {"query": result.query, "episodes": result.episodes, "holdout": result.holdout}
+    return tuple(f"{key} = {value}" for key, value in keys.items())
+
+
+def _code(result: Result) -> tuple[object, ...]:
+    without_files = (result.method_version or "").split("+")[:2]
+    return result.method, result.protocol_version, *without_files
+
+
+def _parameters(result: Result) -> tuple[str, str]:
+    return result.entry, str(sorted(result.changed_params.items()))
+
+
+def _places(results: Sequence[Result]) -> str:
+    return "; ".join(
+        f"{title} on {', '.join(dict.fromkeys(result.dataset_title for result in row))}"
+        for title, row in grouped(results, lambda result: result.entry_title).items()
+    )

@@ -1,0 +1,42 @@
+"""Choosing among a sweep's rows, on validation classes alone."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from statistics import fmean
+
+from fsbench.errors import UserError
+from fsbench.report.results import Result, grouped
+
+SELECTED = (
+    "Each cell shows the swept values with the best mean accuracy on validation classes, over the "
+    "seeds that all of them have finished."
+)
+NOT_SELECTED = (
+    "A sweep's rows are never ranked, since that would select on test accuracy. "
+    "--select validation ranks the best of each."
+)
+
+
+def select_on_validation(results: Sequence[Result]) -> list[Result]:
+    """One row per entry, whose cells hold the swept values that validated best."""
+    sweeps = grouped(results, lambda result: (result.entry, result.column)).values()
+    return [replace(r, label=r.entry, title=r.entry_title) for r in map(_best, sweeps)]
+
+
+def _best(sweep: list[Result]) -> Result:
+    finished = [result for result in sweep if result.seeds]
+    if not finished:
+        return sweep[0]
+    first = finished[0]
+    if not all(result.validation_by_seed for result in finished):
+        raise UserError(
+            f"{first.column.dataset} has no validation classes to select on. Set `holdout` in "
+            "the suite, which turns training classes into validation classes."
+        )
+    shared = sorted(set.intersection(*(set(result.validation_by_seed) for result in finished)))
+    if not shared:
+        raise UserError(
+            f"The rows of {first.entry} have finished no seed in common on {first.column.dataset}, "
+            "and so cannot be compared. Run the suite to its end."
+        )
+    return max(finished, key=lambda result: fmean(result.validation_by_seed[s] for s in shared))

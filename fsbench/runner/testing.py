@@ -1,0 +1,67 @@
+"""Testing a trained model, batch by batch, so that memory does not grow with the episodes."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from fsbench.data.dataset import Dataset
+from fsbench.methods.base import Method
+from fsbench.methods.evaluation import predictor
+from fsbench.protocol.episodes import LabelledEpisodes, episodes_hasher
+from fsbench.protocol.problem import Problem
+from fsbench.protocol.scoring import Outcome, score
+from fsbench.protocol.setting import Setting
+from fsbench.store.records import EpisodeRecord, PredictionRecord
+
+
+class Evaluation(NamedTuple):
+    episodes: list[EpisodeRecord]
+    predictions: list[PredictionRecord]
+    episodes_hash: str
+
+
+def evaluated(
+    model: Method, problem: Problem, setting: Setting, run_id: str = "", predictions: bool = False
+) -> Evaluation:
+    result, dataset = Evaluation([], [], ""), problem.dataset
+    with episodes_hasher() as hasher:
+        for batch in problem.test_batches(setting):
+            outcome, first = score(predictor(model), batch), len(result.episodes)
+            hasher.add(batch)
+            result.episodes.extend(_episodes(run_id, first, dataset, batch, outcome))
+            if predictions:
+                result.predictions.extend(_predictions(run_id, first, dataset, batch, outcome))
+        return result._replace(episodes_hash=hasher.hash())
+
+
+def _episodes(
+    run_id: str, first: int, dataset: Dataset, batch: LabelledEpisodes, outcome: Outcome
+) -> Iterator[EpisodeRecord]:
+    total = batch.answers.shape[1]
+    names = {label: dataset.class_name(label) for label in batch.classes.unique().tolist()}
+    columns = batch.classes.tolist(), outcome.class_correct.tolist(), outcome.macro_f1.tolist()
+    for episode, (classes, class_correct, macro_f1) in enumerate(zip(*columns, strict=True), first):
+        yield EpisodeRecord(
+            run_id=run_id,
+            episode=episode,
+            correct=sum(class_correct),
+            total=total,
+            accuracy=sum(class_correct) / total,
+            macro_f1=macro_f1,
+            classes=[names[label] for label in classes],
+            class_correct=class_correct,
+        )
+
+
+def _predictions(
+    run_id: str, first: int, dataset: Dataset, batch: LabelledEpisodes, outcome: Outcome
+) -> Iterator[PredictionRecord]:
+    for index, classes in enumerate(batch.classes.tolist()):
+        names = [dataset.class_name(label) for label in classes]
+        ids = dataset.ids[batch.episodes.query[index].numpy()]
+        columns = (
+            part[index].tolist() for part in (batch.answers, outcome.predicted, outcome.scores)
+        )
+        for example, answer, predicted, scores in zip(ids, *columns, strict=True):
+            yield PredictionRecord(
+                run_id, first + index, example, names[answer], names[predicted], scores
+            )
