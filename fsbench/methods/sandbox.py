@@ -20,7 +20,7 @@ class Sandbox:
     """
 
     def __init__(self, plugin: Plugin | None = None, *, given: bool = False) -> None:
-        self.importer = plugin and plugin.importer()
+        self.importer = plugin.importer() if plugin else None
         self._cache = plugin.hash if plugin else "given" if given else None
         self._given = given
         self._state: GlobalState | None = None
