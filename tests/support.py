@@ -97,7 +97,7 @@ def made_up(suite, label, accuracies, *, dataset="dblp", database=DATABASE, **co
     time = f"2030-01-01T00:00:00.{next(_clock):06}"
     shared = {
         **{"way": 5, "shot": 5, "query": 5, "class_percent": 100, "label_percent": 100},
-        **{"holdout": 0, "control": False, "transductive": False, "uses_labels": True},
+        **{"split": 0, "holdout": 0, "control": False, "transductive": False, "uses_labels": True},
         **{"method": label, "entry": label, "params": {}, "changed_params": {}, "swept": {}},
         **{"dataset": dataset, "dataset_fingerprint": "f", "generated": False},
         **columns,

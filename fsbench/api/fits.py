@@ -136,6 +136,7 @@ def fit(
     availability: tuple[float, float] = (100, 100),
     holdout: int = 0,
     seed: int = 0,
+    split: int = 0,
     params: Mapping[str, Any] | None = None,
     device: str = "cpu",
 ) -> Fit:
@@ -150,7 +151,7 @@ def fit(
     checked = validated(method.Params, params or {}, "parameter")
     keys = {"query": query, "episodes": episodes, "holdout": holdout}
     problem = make_problem(
-        dataset, seed, ways=way, shots=shot, availability=[[*availability]], **keys
+        dataset, seed, split, ways=way, shots=shot, availability=[[*availability]], **keys
     )
     if method.task != problem.dataset.task:
         raise UserError(f"The method classifies {method.task}s, not {problem.dataset.task}s.")
@@ -173,6 +174,7 @@ def evaluate(
     availability: tuple[float, float] = (100, 100),
     holdout: int = 0,
     seed: int = 0,
+    split: int = 0,
     params: Mapping[str, Any] | None = None,
     device: str = "cpu",
 ) -> pd.DataFrame:

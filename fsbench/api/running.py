@@ -1,6 +1,7 @@
 """Running suites, and looking at datasets and episodes."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from fsbench.protocol.problem import Problem
 from fsbench.protocol.setting import Setting
 from fsbench.runner.invocation import Invocation, Options
 from fsbench.store.connection import database_path
-from fsbench.suite.schema import SuiteFile
+from fsbench.suite.schema import MOST_SPLITS, SuiteFile
 from fsbench.suite.sources import suite_sources
 from fsbench.suite.suite import load_suite
 from fsbench.validation import validated
@@ -61,16 +62,19 @@ def draw_episodes(
     query: int = 5,
     episodes: int = 200,
     seed: int = 0,
+    split: int = 0,
 ) -> LabelledEpisodes:
     """The test episodes that every method meets in this setting, with their answers."""
     return make_problem(
-        dataset, seed, ways=way, shots=shot, query=query, episodes=episodes
+        dataset, seed, split, ways=way, shots=shot, query=query, episodes=episodes
     ).test_episodes
 
 
-def make_problem(dataset: str | Dataset, seed: int, **keys: Any) -> Problem:
+def make_problem(dataset: str | Dataset, seed: int, split: int, **keys: Any) -> Problem:
     seed = int(seed) if isinstance(seed, np.integer) else seed
-    setting = checked_setting(seeds=[seed], **keys)
+    if not isinstance(split, int | np.integer) or not 0 <= split < MOST_SPLITS:
+        raise UserError(f"`split` is a whole number from 0 to {MOST_SPLITS - 1}, not {split!r}.")
+    setting = replace(checked_setting(seeds=[seed], **keys), split=int(split))
     return Problem(load_dataset(dataset) if isinstance(dataset, str) else dataset, setting, seed)
 
 

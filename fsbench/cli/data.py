@@ -9,9 +9,11 @@ import typer
 from fsbench.data.catalogue import CATALOGUE
 from fsbench.data.dataset import Dataset
 from fsbench.data.description import description
+from fsbench.data.download import how_to_add
 from fsbench.data.source import Source
 from fsbench.errors import DataError
 from fsbench.names import resolve, resolve_all
+from fsbench.report.layout import counted
 from fsbench.suite.locate import shipped_suites
 
 app = typer.Typer(help="Download, verify and describe datasets.", no_args_is_help=True)
@@ -30,8 +32,11 @@ def verify(names: BuiltInNames = None) -> None:
     sources = _sources(names)
     absent = [source for source in sources if not source.on_disk]
     for source in absent:
-        missing = ", ".join(str(file.path) for file in source.files if not file.path.exists())
-        typer.echo(f"{source.name}: not on disk, for lack of {missing}")
+        missing = [file for file in source.files if not file.path.exists()]
+        hint = f" To add it:{how_to_add(missing)}" if names else ""
+        typer.echo(
+            f"{source.name}: not on disk, for lack of {counted(len(missing), 'file')}.{hint}"
+        )
     _load_each(source for source in sources if source not in absent)
     if absent and names:
         raise typer.Exit(1)

@@ -1,4 +1,4 @@
-"""A disk cache for arrays that depend on a dataset's inputs alone."""
+"""A disk cache for arrays that depend on a dataset's files or inputs alone."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -13,10 +13,13 @@ _owner: str | None = None
 
 
 def cached(
-    inputs: Graph | GraphSet, name: str, compute: Callable[[], list[np.ndarray]]
+    inputs: Graph | GraphSet | str, name: str, compute: Callable[[], list[np.ndarray]]
 ) -> list[np.ndarray]:
-    """The result of `compute`. `name` must change whenever that result does."""
-    file = f"{inputs.fingerprint}/{name}.npz"
+    """The result of `compute`. `name` must change whenever that result does.
+
+    `inputs` is what it is computed from, or a hash of that.
+    """
+    file = f"{inputs if isinstance(inputs, str) else inputs.fingerprint}/{name}.npz"
     shared = cache_folder() / "built-in" / file
     own = cache_folder() / "plug-ins" / _owner / file if _owner else shared
     for path in (shared, own):

@@ -6,6 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
+from fsbench.data.builders.common import Recipe, built_once
+from fsbench.data.builders.stacks import stacks
+from fsbench.data.builders.treebank import treebank
+from fsbench.data.builders.wordnet import wordnet
 from fsbench.data.dataset import Counts, Dataset, Split
 from fsbench.data.download import RemoteFile
 from fsbench.data.generated import generate_graphs, generate_nodes
@@ -14,12 +18,17 @@ from fsbench.data.readers.common import reading
 from fsbench.data.readers.gin_text import read_gin_text
 from fsbench.data.readers.gpn import NodeFile, assemble, read_gpn, read_network, read_nodes
 from fsbench.data.readers.npz import read_npz
+from fsbench.data.readers.tu import read_tu
 from fsbench.data.source import Source
 
 GSM = "chauhanjatin10/GraphsFewShot/95dc34d2af7f9ab0968fa5c30ea74f6ebab3fc58/datasets"
 GPN = "kaize0409/GPN_Graph-Few-shot/40ef635aa2a81f175e56c5588e1d50688f6aa85e"
 GRAPH2GAUSS = "abojchevski/graph2gauss/240248289d38c22ba28ea8e56b7d6873e291499b/data"
 GNN_BENCHMARK = "shchur/gnn-benchmark/1e72912a0810cdf27ae54fd589a3b43358a2b161/data"
+STACKS = "stacks/stacks-project/4ac4815d5a00dc2eacab7824cf4e4baafe2773ac"
+WORDNET = "globalwordnet/english-wordnet/3c511bbd021c9d11093918f062b956245820eb19/src/yaml"
+EWT = "UniversalDependencies/UD_English-EWT/4c89b5833a70aa5ed3a00bad2f23f57992cc7df8"
+GRAPH_NN = "bknyaz/graph_nn/72eaa1c6bd70a90fde772ad4a21049ccd6bc97a2/data"
 
 # In the form that `sha256sum --check` reads from within the data folder.
 CHECKSUMS = {
@@ -34,6 +43,11 @@ def _file(name: str, location: str) -> RemoteFile:
     return RemoteFile(name, location, CHECKSUMS[name])
 
 
+def _folder(folder: str, location: str) -> tuple[RemoteFile, ...]:
+    names = [name for name in CHECKSUMS if name.startswith(f"{folder}/")]
+    return tuple(_file(name, location + name.removeprefix(folder)) for name in names)
+
+
 def _gpn_files(stem: str, *endings: str) -> tuple[RemoteFile, ...]:
     names = [f"few_shot_data/{stem}_{ending}" for ending in endings]
     return tuple(_file(name, f"{GPN}/{name}") for name in names)
@@ -42,6 +56,12 @@ def _gpn_files(stem: str, *endings: str) -> tuple[RemoteFile, ...]:
 def _build_graphs(path: Path, *, test: tuple[int, ...]) -> Dataset:
     graphs, labels = read_gin_text(path)
     return Dataset(graphs, labels, Split.of(np.setdiff1d(labels, test), (), test))
+
+
+def _build_coil_del(path: Path) -> Dataset:
+    graphs, labels = read_tu(path)
+    split = Split.of(range(1, 65), range(65, 81), range(81, 101))  # Crisostomi et al., LoG 2022
+    return Dataset(graphs, labels.astype(np.int64), split, own_ids=np.arange(len(graphs)) + 1)
 
 
 def _build_edges(network: Path) -> Dataset:
@@ -94,6 +114,18 @@ def _gpn(name: str, title: str, stem: str, counts: Counts, holdout: int) -> Sour
     )
 
 
+def _constructed(name: str, location: str, recipe: Recipe, counts: Counts, credit: str) -> Source:
+    return Source(
+        name=name,
+        title=name,
+        task="node",
+        credit=f"Built by fsbench from {credit}",
+        files=_folder(name, location),
+        build=partial(built_once, recipe),
+        expected=counts,
+    )
+
+
 def _generated(name: str, build: partial[Dataset]) -> Source:
     return Source(
         name=name,
@@ -126,6 +158,15 @@ _SOURCES = [
             Counts(2_010, 49_349, 0, 10), test=(2, 5, 10)),
     _graphs("reddit-12k", "Reddit-12K", "Reddit",
             Counts(1_111, 734_804, 0, 11), test=(2, 4, 8, 10)),
+    Source(
+        name="coil-del",
+        title="COIL-DEL",
+        task="graph",
+        credit="Riesen and Bunke 2008; from TUDataset, Morris et al. 2020",
+        files=_folder("COIL-DEL", GRAPH_NN),
+        build=_build_coil_del,
+        expected=Counts(3_900, 211_524, 2, 100),
+    ),
     Source(
         name="cora-full",
         title="Cora-full",
@@ -160,6 +201,12 @@ _SOURCES = [
         build=partial(_build_binary_npz, split=_COAUTHOR_CS_SPLIT),
         expected=Counts(18_333, 81_894, 6_805, 15),
     ),
+    _constructed("stacks", STACKS, stacks, Counts(16_859, 43_243, 1_990, 109),
+                 "the Stacks Project (GNU FDL)"),
+    _constructed("wordnet", WORDNET, wordnet, Counts(120_630, 148_544, 12_197, 45),
+                 "Open English WordNet and Princeton WordNet (CC BY 4.0)"),
+    _constructed("ud-ewt", EWT, treebank, Counts(50_241, 73_641, 3_844, 45),
+                 "the English Web Treebank of Universal Dependencies (CC BY-SA 4.0)"),
     _generated("synthetic-nodes",
                partial(generate_nodes, classes=(40, 10, 12), nodes=7_500, features=600)),
     _generated("synthetic-graphs",

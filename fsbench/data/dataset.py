@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -49,8 +49,11 @@ class Dataset:
     labels: np.ndarray  # [examples], a class id or UNLABELLED
     split: Split
     class_names: tuple[str, ...] = ()  # by class id, if the ids are not the source's own labels
-    # [examples], if a user's files name them. No result depends on them, and so no fingerprint.
+    # [examples], if the files name them. No result depends on them, and so no fingerprint.
     own_ids: np.ndarray | None = None
+    texts: Sequence[str] | None = field(default=None, repr=False)  # that its features come from
+    # Stands for the inputs in the fingerprint, if their floats may differ between machines.
+    inputs_hash: str | None = None
 
     @property
     def task(self) -> Task:
@@ -117,5 +120,7 @@ class Dataset:
     def fingerprint(self) -> str:
         # Run ids hash this, so a field that `Split` gains must not enter it unasked.
         fields = "train", "validation", "test", "holdout"
-        split = {field: getattr(self.split, field) for field in fields}
-        return digest(self.inputs.fingerprint, self.labels, split, self.class_names)
+        split = {name: getattr(self.split, name) for name in fields}
+        return digest(
+            self.inputs_hash or self.inputs.fingerprint, self.labels, split, self.class_names
+        )

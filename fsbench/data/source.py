@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from fsbench.data.dataset import Counts, Dataset, Task
-from fsbench.data.download import RemoteFile, fetch
+from fsbench.data.download import MOST_LISTED, RemoteFile, fetch
 from fsbench.errors import DataError, UserError
 
 log = logging.getLogger(__name__)
@@ -35,9 +35,12 @@ class Source:
         """
         fetch(self.name, self.files)
         paths = [file.path for file in self.files]
-        altered = ", ".join(str(file.path) for file in self.files if not file.matches_checksum())
-        if not altered:
+        differing = [str(file.path) for file in self.files if not file.matches_checksum()]
+        if not differing:
             return self.build(*paths)
+        altered = ", ".join(differing[:MOST_LISTED])
+        if more := differing[MOST_LISTED:]:
+            altered += f" and {len(more)} more"
         advice = f"Replace {altered}, or delete it so that it is downloaded again."
         try:
             dataset = self.build(*paths)

@@ -55,4 +55,5 @@ def _training(setting: Setting) -> dict[str, float]:
         "class_percent": setting.class_percent,
         "label_percent": setting.label_percent,
         "holdout": setting.holdout,
+        **({"split": setting.split} if setting.split else {}),
     }

@@ -15,6 +15,7 @@ class Setting:
     class_percent: float = 100.0
     label_percent: float = 100.0
     holdout: int = 0
+    split: int = 0  # of the classes. 0 is the dataset's own.
 
     @property
     def per_class(self) -> int:
@@ -23,6 +24,6 @@ class Setting:
 
     def __str__(self) -> str:
         text = f"{self.way}-way {self.shot}-shot"
-        if (self.class_percent, self.label_percent) == (100, 100):
-            return text
-        return f"{text} at {self.class_percent:g}%/{self.label_percent:g}%"
+        if (self.class_percent, self.label_percent) != (100, 100):
+            text += f" at {self.class_percent:g}%/{self.label_percent:g}%"
+        return f"{text}, split {self.split}" if self.split else text

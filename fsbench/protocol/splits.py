@@ -1,21 +1,44 @@
 """Which classes a run trains, validates and tests on, and whether they suffice."""
 
+import math
 from collections.abc import Iterable, Sequence
+from functools import cache
+
+import numpy as np
 
 from fsbench.data.dataset import Dataset, Split
-from fsbench.errors import Infeasible
+from fsbench.errors import Infeasible, UserError
 from fsbench.protocol.randomness import stream
 from fsbench.protocol.setting import Setting
 
 
 def draw_split(dataset: Dataset, setting: Setting, seed: int) -> Split:
     """The dataset's split with its held-out classes drawn. Raises if no episode can be formed."""
-    fixed = dataset.split
+    fixed = numbered_split(dataset.split, setting.split)
     shuffled = stream(seed, "split").permutation(fixed.train)
     held_out = fixed.holdout + setting.holdout
     split = Split.of(shuffled[held_out:], [*fixed.validation, *shuffled[:held_out]], fixed.test)
     usable(dataset, split.test, setting, "test")
     usable(dataset, split.train, setting, "training")
+    return split
+
+
+@cache
+def numbered_split(own: Split, number: int) -> Split:
+    """Split 0 is the dataset's own. Each further one has its sizes, and new test classes."""
+    classes, tests = sorted([*own.train, *own.validation, *own.test]), len(own.test)
+    if number >= (possible := math.comb(len(classes), tests)):
+        raise UserError(
+            f"Its {len(classes)} classes give only {possible} different sets of {tests} test "
+            f"classes. Set `splits` to at most {possible}."
+        )
+    split, seen, rng = own, {own.test}, stream(0, "class splits")
+    while len(seen) <= number:
+        test, validation, train = np.split(
+            rng.permutation(classes), [tests, tests + len(own.validation)]
+        )
+        split = Split.of(train, validation, test, own.holdout)
+        seen.add(split.test)
     return split
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from duckdb import DuckDBPyConnection
 
 from fsbench.errors import UserError
 from fsbench.names import resolve, spell_values
+from fsbench.report.cells import read_results
 from fsbench.report.layout import DASH, Block, Row, Table, percent, plain_row
 from fsbench.report.mixing import Mixing
 from fsbench.report.results import (
@@ -16,10 +18,9 @@ from fsbench.report.results import (
     Result,
     grouped,
     in_column_order,
-    read_results,
     sorted_columns,
 )
-from fsbench.report.selection import SELECTED, select_on_validation
+from fsbench.report.selection import SELECTED
 from fsbench.report.statistics import Estimate, holm, paired_estimate
 from fsbench.report.suites import find_suite, suite_name
 from fsbench.report.tables.notes import dataset_notes
@@ -38,7 +39,18 @@ class Pair:
     first: Result
     second: Result
     suites: tuple[str, str]
-    differences: np.ndarray  # [seeds, episodes]
+    by_split: list[np.ndarray]  # differences, each [seeds, episodes]
+
+    @property
+    def units(self) -> np.ndarray:
+        """[splits, episodes], or [seeds, episodes] if there is one split."""
+        if len(self.by_split) == 1:
+            return self.by_split[0]
+        return np.stack([differences.mean(0) for differences in self.by_split])
+
+    @property
+    def unit(self) -> str:
+        return "split" if len(self.by_split) > 1 else "seed" if len(self.units) > 1 else "episode"
 
 
 def comparison_table(
@@ -60,7 +72,7 @@ def comparison_table(
             f"{first} and {second} have met no test episodes in common. Run both in one suite, so "
             "that they share a dataset, way, shot, query, episode count and seed."
         )
-    estimates = [paired_estimate(pair.differences) for pair in pairs]
+    estimates = [paired_estimate(pair.units) for pair in pairs]
     corrected = iter(holm([estimate.p_value for estimate in estimates if estimate]))
     records = [
         _record(pair, estimate, next(corrected) if estimate else None)
@@ -88,9 +100,7 @@ def _finished(
     """By label, those of the latest suite first. The entries `to_select` give their best rows."""
     found = []
     for origin in [find_suite(connection, typed)] if typed else read_origins(connection):
-        results = [result for result in read_results(connection, origin.suite) if result.seeds]
-        chosen = select_on_validation([r for r in results if r.entry.casefold() in to_select])
-        results = chosen + [r for r in results if r.entry.casefold() not in to_select]
+        results = [r for r in read_results(connection, origin.suite, to_select) if r.runs]
         name = suite_name(connection, origin.suite)
         found += [Found(name, result) for result in in_column_order(results)]
     return grouped(found, lambda one: one.result.label)
@@ -116,36 +126,37 @@ def _pairs(connection: DuckDBPyConnection, firsts: list[Found], seconds: list[Fo
     rivals = grouped(seconds, lambda one: one.result.column)
     for suite, first in firsts:
         for other_suite, second in rivals.get(first.column, []):
-            if first.column not in pairs and len(found := _differences(connection, first, second)):
+            if first.column not in pairs and (found := _differences(connection, first, second)):
                 pairs[first.column] = Pair(first, second, (suite, other_suite), found)
     datasets = [column.dataset for column in pairs]
     return [pairs[column] for column in sorted_columns(pairs, datasets)]
 
 
-def _differences(connection: DuckDBPyConnection, first: Result, second: Result) -> np.ndarray:
+def _differences(connection: DuckDBPyConnection, first: Result, second: Result) -> list[np.ndarray]:
     rows = connection.execute(
         """
-        SELECT list(a.accuracy - b.accuracy ORDER BY episode)
-        FROM results AS a
-        JOIN results AS b USING (dataset_fingerprint, holdout, seed, episodes_hash, episode)
-        WHERE a.group_id = ? AND b.group_id = ?
-        GROUP BY seed ORDER BY seed
+        SELECT split, list(a.accuracy - b.accuracy ORDER BY episode)
+        FROM all_results AS a
+        JOIN all_results AS b
+            USING (dataset_fingerprint, holdout, split, seed, episodes_hash, episode)
+        WHERE a.group_id IN ? AND b.group_id IN ?
+        GROUP BY split, seed ORDER BY split, seed
         """,
-        [first.group_id, second.group_id],
+        [first.group_ids, second.group_ids],
     ).fetchall()
-    return np.array([differences for (differences,) in rows])
+    return [np.array([d for _, d in seeds]) for seeds in grouped(rows, itemgetter(0)).values()]
 
 
 def _record(pair: Pair, estimate: Estimate | None, corrected: float | None) -> dict[str, Any]:
-    differences = pair.differences
+    differences = np.concatenate(pair.by_split)
     return {
         "first": pair.first.label,
         "second": pair.second.label,
         **pair.first.column._asdict(),
-        "seeds": len(differences),
+        "seeds": min(map(len, pair.by_split)),
         "episodes": differences.shape[1],
-        "unit": "seed" if len(differences) > 1 else "episode",
-        "difference": percent(float(differences.mean())),
+        "unit": pair.unit,
+        "difference": percent(float(pair.units.mean())),
         "low": percent(estimate.low) if estimate else None,
         "high": percent(estimate.high) if estimate else None,
         "won": percent(float((differences > 0).mean())),
@@ -155,6 +166,7 @@ def _record(pair: Pair, estimate: Estimate | None, corrected: float | None) -> d
         "generated": pair.first.generated,
         "first_suite": pair.suites[0],
         "second_suite": pair.suites[1],
+        "splits": len(pair.by_split),
     }
 
 
@@ -162,7 +174,7 @@ def _row(record: dict[str, Any]) -> Row:
     p_value = record["p_holm"]
     return plain_row(
         Column(*(record[name] for name in Column._fields)).setting,
-        str(record["seeds"]),
+        ("{seeds} × {splits} splits" if record["splits"] > 1 else "{seeds}").format(**record),
         f"{record['difference']:+.2f}",
         DASH if p_value is None else "[{low:+.2f}, {high:+.2f}]".format(**record),
         f"{record['won']:.0f}%",
@@ -185,12 +197,20 @@ def _suites_note(pairs: list[Pair], available: list[str]) -> str:
 
 def _notes(pairs: list[Pair], unpaired: set[Column]) -> list[str]:
     sides = [result for pair in pairs for result in (pair.first, pair.second)]
+    units = {pair.unit for pair in pairs}
+    unit = "the seed as the unit"
+    if "split" in units:
+        unit = (
+            "the class split as the unit"
+            if len(units) == 1
+            else f"{unit}, or the class split where there are several"
+        )
     notes = [
         "Differences are in points of accuracy, on the same test episodes. The interval and p come "
-        "from a paired t-test with the seed as the unit. p has Holm's correction across all cells; "
+        f"from a paired t-test with {unit}. p has Holm's correction across all cells; "
         f"the intervals have none. Won is the share of episodes where {sides[0].label} did better."
     ]
-    if any(len(pair.differences) == 1 for pair in pairs):
+    if "episode" in units:
         notes.append(
             "With one seed, the interval and p cover episodes only, and say nothing of how "
             "results vary from one training to the next."

@@ -14,7 +14,7 @@ class Measured(NamedTuple):
     shot: int | None
     params: dict[str, Any]
     setting: dict[str, Any]
-    values: list[float]  # one per seed
+    values: list[float]  # one per run
 
 
 def read_measurements(connection: DuckDBPyConnection, suite: str, name: str) -> list[Measured]:
@@ -27,14 +27,14 @@ def read_measurements(connection: DuckDBPyConnection, suite: str, name: str) -> 
         SELECT
             cell.title, cell.dataset,
             datasets.title || if(datasets.generated, ' (generated)', '') AS dataset_title,
-            cell.way, cell.shot, any_value(params), setting, list(value ORDER BY seed)
+            cell.way, cell.shot, any_value(params), setting, list(value ORDER BY cell.split, seed)
         FROM suite_cells AS cell
         JOIN datasets USING (dataset, dataset_fingerprint)
         JOIN suite_runs USING (suite, label, group_id)
         JOIN runs USING (run_id)
         JOIN per_run USING (run_id)
         WHERE suite = $1
-        GROUP BY 1, 2, 3, 4, 5, cell.group_id, setting
+        GROUP BY 1, 2, 3, 4, 5, label, cell.class_percent, cell.label_percent, setting
         ORDER BY min(dataset_position), cell.dataset, min((entry_position, sweep_position))
         """,
         [suite, name],

@@ -59,6 +59,7 @@ class Mixing:
 
 def _setting(result: Result) -> tuple[str, ...]:
     keys = {"query": result.query, "episodes": result.episodes, "holdout": result.holdout}
+    keys["splits"] = result.splits
     return tuple(f"{key} = {value}" for key, value in keys.items())
 
 

@@ -7,12 +7,13 @@ from html import escape
 from duckdb import DuckDBPyConnection
 from matplotlib.figure import Figure
 
+from fsbench.report.cells import read_results
 from fsbench.report.figures.catalogue import FIGURES
 from fsbench.report.figures.diagnostics import diagnostics_figure
 from fsbench.report.figures.drawing import encode, styled
 from fsbench.report.layout import Block, Request, Table, plain_row
 from fsbench.report.render.html import html_page, html_section, render_html
-from fsbench.report.results import Spread, grouped, in_column_order, read_results
+from fsbench.report.results import Spread, grouped, in_column_order
 from fsbench.report.suites import default_suite, suite_name
 from fsbench.report.tables.catalogue import all_tables
 from fsbench.store.origins import read_origins
@@ -27,7 +28,8 @@ PROVENANCE = {
         SELECT method, method_version, count(*) {SHOWN} GROUP BY ALL ORDER BY ALL""",
     ("Dataset", "Fingerprint", "Setting", "Hash of the test episodes, by seed"): f"""
         SELECT dataset, dataset_fingerprint,
-            concat(way, '-way ', shot, '-shot, ', query, ' queries, ', test_episodes, ' episodes'),
+            concat(way, '-way ', shot, '-shot, ', query, ' queries, ', test_episodes, ' episodes',
+                if(split > 0, ', split ' || split, '')),
             list(DISTINCT seed || ': ' || episodes_hash).list_sort().array_to_string(', ')
         {SHOWN} AND test_episodes > 0 GROUP BY ALL ORDER BY ALL""",
 }

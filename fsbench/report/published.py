@@ -20,7 +20,8 @@ class Published(NamedTuple):
 
     def fits(self, result: Result) -> bool:
         """Whether a result of its method and column has the rest of the paper's setting too."""
-        return result.query in (None, PAPERS[self.source].query) and not result.holdout
+        has_its_split = not result.holdout and not result.has_splits
+        return result.query in (None, PAPERS[self.source].query) and has_its_split
 
 
 def read_published() -> list[Published]:

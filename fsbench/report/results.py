@@ -1,17 +1,11 @@
-"""What the database holds for each cell of a suite's table."""
+"""A cell of a suite's table."""
 
-import json
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import StrEnum
-from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from duckdb import DuckDBPyConnection
-
 from fsbench.report.statistics import half_width
-from fsbench.store.published import TITLES
-from fsbench.store.query import fetch_dicts
 
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
@@ -22,12 +16,11 @@ class Spread(StrEnum):
     episodes = "episodes"
     ci95 = "ci95"
 
-    @property
-    def meaning(self) -> str:
+    def meaning(self, unit: str = "seed") -> str:
         return {
-            "seeds": "the sample standard deviation, over seeds, of each seed's mean accuracy",
-            "episodes": "the sample standard deviation over the test episodes of all seeds",
-            "ci95": "half the width of the mean's 95% t-interval over seeds",
+            "seeds": f"the sample standard deviation, over {unit}s, of each {unit}'s mean accuracy",
+            "episodes": f"the sample standard deviation over the test episodes of all {unit}s",
+            "ci95": f"half the width of the mean's 95% t-interval over {unit}s",
         }[self]
 
 
@@ -70,7 +63,9 @@ class Result:
     dataset_position: int
     task: str
     generated: bool
-    group_id: str
+    split: int  # the first, if it has several
+    has_splits: bool
+    group_ids: list[str]  # one for each split
     sequence: int  # of the invocation that asked for it
     method: str | None
     method_version: str | None
@@ -81,9 +76,11 @@ class Result:
     transductive: bool | None
     uses_labels: bool | None
     episodes: int | None
+    splits: int  # these three count what has finished
     seeds: int
+    runs: int
     mean: float | None
-    std_over_seeds: float | None
+    std_over_units: float | None  # over splits if it has them, and else over seeds
     std_over_episodes: float | None
     validation_by_seed: dict[int, float]
     train_seconds: float | None
@@ -111,34 +108,13 @@ class Result:
     def spread(self, kind: Spread) -> float | None:
         if kind == Spread.episodes:
             return self.std_over_episodes
-        if kind == Spread.seeds or self.std_over_seeds is None:
-            return self.std_over_seeds
-        return half_width(self.std_over_seeds, self.seeds)
+        if kind == Spread.seeds or self.std_over_units is None:
+            return self.std_over_units
+        return half_width(self.std_over_units, self.splits if self.has_splits else self.seeds)
 
 
 def dataset_heading(title: str, generated: bool) -> str:
     return f"{title} (generated)" if generated else title
-
-
-def read_results(connection: DuckDBPyConnection, suite: str) -> list[Result]:
-    sql = Path(__file__).with_name("results.sql").read_text(encoding="utf-8")
-    rows = fetch_dicts(connection, sql, suite)
-    for row in rows:
-        row["column"] = Column(*(row.pop(name) for name in Column._fields))
-        row["swept"] = json.loads(row["swept"])
-        row["changed_params"] = json.loads(row["changed_params"] or "{}")
-        row["validation_by_seed"] = dict(row["validation_by_seed"] or ())
-    return _with_distinct_titles([Result(**row) for row in rows])
-
-
-def _with_distinct_titles(results: list[Result]) -> list[Result]:
-    """An entry has its latest title. If that is another's too, it gains the entry's name."""
-    titles = {r.entry: r.entry_title for r in sorted(results, key=lambda r: r.sequence)}
-    owners = grouped((TITLES | titles).items(), lambda pair: pair[1].casefold())
-    for entry, title in titles.items():
-        if len(owners[title.casefold()]) > 1 and TITLES.get(entry) != title:
-            titles[entry] = f"{title} [{entry}]"
-    return [replace(r, title=titles[r.entry] + r.label.removeprefix(r.entry)) for r in results]
 
 
 def in_column_order(results: Iterable[Result]) -> list[Result]:

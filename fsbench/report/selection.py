@@ -9,7 +9,7 @@ from fsbench.report.results import Result, grouped
 
 SELECTED = (
     "Each cell shows the swept values with the best mean accuracy on validation classes, over the "
-    "seeds that all of them have finished."
+    "seeds that all of them have finished. Each class split chooses for itself."
 )
 NOT_SELECTED = (
     "A sweep's rows are never ranked, since that would select on test accuracy. "
@@ -18,8 +18,11 @@ NOT_SELECTED = (
 
 
 def select_on_validation(results: Sequence[Result]) -> list[Result]:
-    """One row per entry, whose cells hold the swept values that validated best."""
-    sweeps = grouped(results, lambda result: (result.entry, result.column)).values()
+    """One row per entry, whose cells hold the swept values that validated best.
+
+    Each split chooses for itself, since one's validation classes may be another's test classes.
+    """
+    sweeps = grouped(results, lambda result: (result.entry, result.column, result.split)).values()
     return [replace(r, label=r.entry, title=r.entry_title) for r in map(_best, sweeps)]
 
 

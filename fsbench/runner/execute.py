@@ -126,7 +126,7 @@ def _perform(
         weights_hash = checksum(batch.weights[first.fit_id])
     if "embeddings" in saves:
         try:
-            batch.embeddings = embedding_records(first.fit_id, dataset, model)
+            batch.embeddings = embedding_records(first.fit_id, problem, model)
         except Exception as error:  # which must not cost the runs their results
             batch.warnings.append(f"{first}: its embeddings were not saved. {_verdict(error)[1]}")
     for record in batch.runs:

@@ -116,7 +116,7 @@ class Invocation:
             return stored_suite_table(connection, suite, Request())
 
     def explain_skips(self) -> None:
-        reasons = Counter(f"{run.source.name}: {self.plan.skipped[run.id]}" for run in self.skipped)
+        reasons = Counter(f"{_data_of(run)}: {self.plan.skipped[run.id]}" for run in self.skipped)
         advice = "Change `ways`, `shots`, `query` or `holdout` in the suite."
         if self.plan.runs and len(self.plan.skipped) == len(self.plan.runs):
             raise UserError(
@@ -124,6 +124,8 @@ class Invocation:
             )
         for reason, count in reasons.items():
             log.warning(f"Skipping {counted(count, 'run')} on {reason}.")
+        if any(run.setting and run.setting.split for run in self.skipped):
+            log.warning("To fill every split, lower `ways`, `shots`, `query` or `splits`.")
 
     def _execute(self) -> None:
         fits, written = whole_fits(self.pending, self.finished), 0.0
@@ -161,6 +163,11 @@ class Invocation:
                 f"{run} was trained again, and its accuracy over {record.test_episodes} episodes "
                 f"went from {stored.accuracy:.2%} to {accuracy:.2%}. The new result is kept."
             )
+
+
+def _data_of(run: Run) -> str:
+    split = run.setting and run.setting.split
+    return f"split {split} of {run.source.name}" if split else run.source.name
 
 
 def _origin(suite: Suite, database: Path) -> SuiteOriginRecord:

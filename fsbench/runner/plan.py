@@ -13,11 +13,12 @@ from fsbench.errors import DataError, Infeasible, UserError
 from fsbench.methods.base import Method
 from fsbench.methods.evaluation import no_embeddings
 from fsbench.protocol.setting import Setting
-from fsbench.protocol.splits import draw_split, large_enough
+from fsbench.protocol.splits import draw_split, large_enough, numbered_split
 from fsbench.runner.records import now
 from fsbench.store.records import Batch, DatasetRecord, SuiteCellRecord, SuiteRecord, SuiteRunRecord
 from fsbench.suite.runs import Run, SweepPoint, by_fit, expand_runs, sweep_points
 from fsbench.suite.suite import Suite
+from fsbench.validation import located
 
 log = logging.getLogger(__name__)
 MOST_SAVED_SCORES = 5_000_000  # of one run, which travels and is stored in one piece
@@ -76,6 +77,9 @@ def make_plan(suite: Suite) -> Plan:
 def _add_dataset(
     plan: Plan, suite: Suite, points: list[SweepPoint], source: Source, dataset: Dataset
 ) -> None:
+    if not suite.edges_only:
+        with located(source.name):
+            numbered_split(dataset.split, suite.file.splits - 1)
     runs: dict[str, Run] = {}
     cells = {}
     for position, point in enumerate(points):
@@ -129,6 +133,7 @@ def _cell(
         shot=setting.shot if setting else None,
         class_percent=setting.class_percent if setting else None,
         label_percent=setting.label_percent if setting else None,
+        split=setting.split if setting else 0,
         entry_position=entries.index(entry),
         sweep_position=position,
         dataset_position=datasets.index(dataset),

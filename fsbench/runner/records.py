@@ -8,9 +8,9 @@ from importlib.metadata import version
 
 import numpy as np
 
-from fsbench.data.dataset import Dataset
 from fsbench.methods.base import Method
 from fsbench.methods.evaluation import embeddings
+from fsbench.protocol.problem import Problem
 from fsbench.protocol.randomness import stream
 from fsbench.protocol.setting import PROTOCOL_VERSION
 from fsbench.store.records import (
@@ -65,12 +65,14 @@ def run_record(run: Run, status: Status, error: str | None = None) -> RunRecord:
         class_percent=setting.class_percent,
         label_percent=setting.label_percent,
         holdout=setting.holdout,
+        split=setting.split,
     )
 
 
-def embedding_records(fit_id: str, dataset: Dataset, model: Method) -> list[EmbeddingRecord]:
+def embedding_records(fit_id: str, problem: Problem, model: Method) -> list[EmbeddingRecord]:
     """Of a sample of the test classes' examples, drawn in one order for every method and seed."""
-    candidates = np.flatnonzero(np.isin(dataset.labels, dataset.split.test))
+    dataset = problem.dataset
+    candidates = np.flatnonzero(np.isin(dataset.labels, problem.split.test))
     order = stream(0, "embedded examples").permutation(candidates)
     width = embeddings(model, order[:2]).shape[1]
     examples = np.sort(order[: min(MOST_EMBEDDED_EXAMPLES, MOST_EMBEDDED_NUMBERS // width)])

@@ -11,7 +11,7 @@ from fsbench.protocol.setting import Setting
 
 IDENTITY_COLUMNS = """
     protocol_version, method, method_version, changed_params, dataset, dataset_fingerprint, seed,
-    way, shot, query, test_episodes, class_percent, label_percent, holdout
+    way, shot, query, test_episodes, class_percent, label_percent, holdout, split
 """
 
 

@@ -40,6 +40,7 @@ class RunRecord:
     class_percent: float | None = None
     label_percent: float | None = None
     holdout: int | None = None
+    split: int = 0
 
     # If it was started:
     started_at: datetime | None = None
@@ -145,6 +146,7 @@ class SuiteCellRecord:
     shot: int | None
     class_percent: float | None
     label_percent: float | None
+    split: int
     entry_position: int
     sweep_position: int
     dataset_position: int

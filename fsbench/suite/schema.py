@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from fsbench.protocol.setting import Setting
 
 T = TypeVar("T")
+MOST_SPLITS = 100
 
 
 def as_list(value: Any) -> list[Any]:
@@ -55,6 +56,7 @@ class SuiteFile(BaseModel):
     episodes: Annotated[int, Field(ge=1, le=100_000)] = 200
     seeds: Annotated[Sequence[int], PlainValidator(_seeds)] = range(5)
     holdout: Annotated[int, Field(ge=0, le=1_000_000)] = 0
+    splits: Annotated[int, Field(ge=1, le=MOST_SPLITS)] = 1
     measure: Several[str] = []
     save: Annotated[list[str], BeforeValidator(as_list)] = []
     plugins: Annotated[list[str], BeforeValidator(as_list)] = []
@@ -63,8 +65,10 @@ class SuiteFile(BaseModel):
     data: Tables = {}
 
     def settings(self, default_way: int = 2) -> list[Setting]:
-        grid = itertools.product(self.ways or [default_way], self.shots, self.availability)
+        grid = itertools.product(
+            self.ways or [default_way], self.shots, self.availability, range(self.splits)
+        )
         return [
-            Setting(way, shot, self.query, self.episodes, classes, labels, self.holdout)
-            for way, shot, (classes, labels) in grid
+            Setting(way, shot, self.query, self.episodes, classes, labels, self.holdout, split)
+            for way, shot, (classes, labels), split in grid
         ]

@@ -65,7 +65,7 @@ class Suite:
     @property
     def size(self) -> int:
         file = self.file
-        settings = max(len(file.ways), 1) * len(file.shots) * len(file.availability)
+        settings = max(len(file.ways), 1) * len(file.shots) * len(file.availability) * file.splits
         rows = sum(
             entry.sweep_size(source.name)
             for source in self.sources

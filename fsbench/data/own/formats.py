@@ -25,6 +25,7 @@ class Contents(NamedTuple):
     labels: np.ndarray  # text, where "" is no label, or numbers, where -1 is
     split: dict[str, Any] | None = None  # if the files come with one
     ids: np.ndarray | None = None  # if the files name the examples
+    texts: list[str] | None = None
 
 
 class DataFormat(BaseModel):
@@ -34,6 +35,7 @@ class DataFormat(BaseModel):
     path: str
     split: dict[str, Any] | None = None
     generated: bool = False
+    text_model: str | None = None
 
     def task(self, folder: Path) -> Task:
         return "node"
@@ -59,6 +61,7 @@ class Csv(DataFormat):
     edges: str | None = None
     encoding: str = "utf-8"
     ignore: list[str] = []
+    text: list[str] | str = []
 
     def read(self, folder: Path) -> Contents:
         path = self.location(folder)
@@ -69,8 +72,10 @@ class Csv(DataFormat):
         nodes = path / self.nodes if self.nodes else _only(path, "nodes", r"^nodes\.", "node|label")
         patterns = r"^edges\.", "edge", r"\.(csv|tsv|txt)$"
         edges = path / self.edges if self.edges else _only(path, "edges", *patterns, but=nodes)
-        graph, labels, ids = read_csv_graph(nodes, edges, self.encoding, self.ignore)
-        return Contents(graph, labels, ids=ids)
+        graph, labels, ids, texts = read_csv_graph(
+            nodes, edges, self.encoding, self.ignore, self.text
+        )
+        return Contents(graph, labels, ids=ids, texts=texts)
 
 
 class Npz(DataFormat):

@@ -1,6 +1,6 @@
 """The datasets that a suite can name: the built-in ones, and those of its [data] tables."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -8,13 +8,21 @@ from typing import Any
 
 from fsbench.data.catalogue import CATALOGUE
 from fsbench.data.dataset import Dataset
+from fsbench.data.features import with_words
 from fsbench.data.graphs import Graph
 from fsbench.data.own.classes import make_split, number_classes
-from fsbench.data.own.formats import FORMATS, DataFormat
+from fsbench.data.own.derived import Derived
+from fsbench.data.own.formats import FORMATS, Csv, DataFormat
 from fsbench.data.source import Source
+from fsbench.data.text_models import embedded
 from fsbench.errors import UserError
 from fsbench.names import resolve
 from fsbench.validation import located, validated
+
+NO_TEXTS = (
+    "`text_model` needs texts, and this dataset has none. Leave it out, or name a csv table's "
+    "columns in `text`."
+)
 
 
 def source_makers(
@@ -28,12 +36,39 @@ def source_makers(
         with located(f"[data.{name}]"):
             if name.casefold() in map(str.casefold, makers):
                 raise UserError("Another dataset has this name. Choose another.")
+            if "base" in map(str.casefold, table):
+                derived = validated(Derived, table)
+                derived.base = resolve(derived.base, CATALOGUE, "dataset")
+                derived.check()
+                makers[name] = partial(_derived_source, name, derived, suite.resolve())
+                continue
             stated = [str(value) for key, value in table.items() if key.casefold() == "format"]
             if not stated:
-                raise UserError(f"`format` is missing. Choose from: {', '.join(FORMATS)}.")
+                raise UserError(
+                    f"`format` is missing. Choose from: {', '.join(FORMATS)}. Or give a `base`."
+                )
             keys = validated(FORMATS[resolve(stated[0], FORMATS, "format")], table)
+            if keys.text_model is not None and not (isinstance(keys, Csv) and keys.text):
+                raise UserError(NO_TEXTS)
         makers[name] = partial(_source, name, keys, suite.resolve())
     return makers
+
+
+def _derived_source(name: str, keys: Derived, suite: Path) -> Source:
+    base = CATALOGUE[keys.base]
+    return Source(
+        name=name,
+        title=name,
+        task=base.task,
+        credit=base.credit,
+        build=partial(_build_derived, name, keys, suite),
+        generated=base.generated,
+    )
+
+
+def _build_derived(name: str, keys: Derived, suite: Path) -> Dataset:
+    with located(f"{suite.name}: [data.{name}]"):
+        return keys.build(suite.parent)
 
 
 def _source(name: str, keys: DataFormat, suite: Path) -> Source:
@@ -50,15 +85,23 @@ def _source(name: str, keys: DataFormat, suite: Path) -> Source:
 
 def _build(name: str, keys: DataFormat, suite: Path) -> Dataset:
     with located(f"{suite.name}: [data.{name}]"):
-        inputs, labels, own_split, ids = keys.read(suite.parent)
+        inputs, labels, own_split, ids, texts = keys.read(suite.parent)
         labels, names = number_classes(labels)
         split = make_split(own_split if keys.split is None else keys.split, names)
-    if isinstance(inputs, Graph):
-        inputs = inputs.with_default_features()
+        inputs = replace(inputs, notes=(*inputs.notes, *_case_notes(names)))
+        dataset = Dataset(inputs, labels, split, names, ids, texts)
+        if not isinstance(inputs, Graph):
+            return dataset
+        if keys.text_model is not None:
+            return embedded(dataset, inputs.features, keys.text_model, suite.parent)
+        inputs = inputs.with_default_features() if texts is None else with_words(inputs, texts)
+        return replace(dataset, inputs=inputs)
+
+
+def _case_notes(names: Sequence[str]) -> list[str]:
     spellings: dict[str, str] = {}
-    notes = [
+    return [
         f"The labels '{twin}' and '{label}' differ only in letter case, and are two classes."
         for label in names
         if (twin := spellings.setdefault(label.casefold(), label)) != label
     ]
-    return Dataset(replace(inputs, notes=(*inputs.notes, *notes)), labels, split, names, ids)

@@ -21,9 +21,13 @@ EDGE_HEADINGS = {
 
 
 def read_csv_graph(
-    nodes_path: Path, edges_path: Path, encoding: str, ignore: Sequence[str]
-) -> tuple[Graph, np.ndarray, np.ndarray]:
-    """The graph, labels and ids, sorted by id so that the order of rows plays no part."""
+    nodes_path: Path,
+    edges_path: Path,
+    encoding: str,
+    ignore: Sequence[str],
+    text: Sequence[str] = (),
+) -> tuple[Graph, np.ndarray, np.ndarray, list[str] | None]:
+    """The graph, labels, ids and any texts, sorted by id so that the rows' order plays no part."""
     with reading(nodes_path, "a table of nodes"):
         nodes = _named_nodes(read_table(nodes_path, NODE_HEADINGS, encoding))
         ids = nodes.text("id")
@@ -33,9 +37,12 @@ def read_csv_graph(
             nodes.refuse(ids == ids.iloc[-1], "id", "looks like a row of totals. Remove it")
         columns = [name for name in nodes.cells if name not in NODE_HEADINGS]
         ignored = resolve_all(ignore, columns, "column to ignore")
-        advice = ". If the column is no feature, list it in `ignore`"
-        features = nodes.numbers([name for name in columns if name not in ignored], advice)
+        written = resolve_all(text, [*columns, "id"], "text column")
+        advice = ". If the column is no feature, list it in `ignore`, or in `text`"
+        features = nodes.numbers([c for c in columns if c not in ignored + written], advice)
         order = natural_order(ids.to_numpy())
+        parts = zip(*(nodes.text(column).to_numpy()[order] for column in written), strict=True)
+        texts = [" ".join(" ".join(own).split()) for own in parts] or None
     with reading(edges_path, "a table of edges"):
         edges, index = read_table(edges_path, EDGE_HEADINGS, encoding), pd.Index(ids.iloc[order])
         ends = list(EDGE_HEADINGS) if "source" in edges.cells else [0, 1]
@@ -48,7 +55,7 @@ def read_csv_graph(
     if unused := [str(c + 1 if isinstance(c, int) else c) for c in edges.cells if c not in ends]:
         note = f"Columns of {edges_path.name} that are not used: {', '.join(unused)}."
         graph = replace(graph, notes=(*graph.notes, note))
-    return graph, nodes.text("label").to_numpy()[order], index.to_numpy()
+    return graph, nodes.text("label").to_numpy()[order], index.to_numpy(), texts
 
 
 def _named_nodes(table: Sheet) -> Sheet:

@@ -105,8 +105,9 @@ def read_rows(
     body = "\n".join(text.split("\n", skip)[skip:])
     if not body.strip():
         return Sheet(name, pd.DataFrame(columns=range(max(text_columns, default=1) + 1)), separator)
-    if separator == ";" and re.search(r"\d,\d", body) and (found := THOUSANDS.search(body)):
-        row = skip + 1 + body.count("\n", 0, found.start())
+    bare = body if separator == SPACE else _without_quoted(body, separator)
+    if separator == ";" and re.search(r"\d,\d", body) and (found := THOUSANDS.search(bare)):
+        row = skip + 1 + bare.count("\n", 0, found.start())
         raise UserError(
             f"{name}, row {row}: beside decimal commas, the point in '{found[0]}' could separate "
             "thousands. Save the numbers without such separators."
@@ -116,9 +117,9 @@ def read_rows(
         if separator == SPACE
         else (lambda line: line.count(separator) + 1)
     )
-    width = max(map(count, body.split("\n")))
+    width = max(map(count, bare.split("\n")))
     # Short rows are padded to the widest, and that must not multiply a small file.
-    check_limits(features=width, bytes=width * body.count("\n"))
+    check_limits(features=width, bytes=width * bare.count("\n"))
     cells = pd.read_csv(
         io.BytesIO(body.encode()),
         sep=separator,
@@ -134,6 +135,12 @@ def read_rows(
     filled = cells.notna()
     last = np.flatnonzero(filled.any()).max(initial=0)
     return Sheet(name, cells.loc[filled.any(axis=1), :last], separator)
+
+
+def _without_quoted(body: str, separator: str) -> str:
+    """A cell in quotes may hold separators and line ends."""
+    cell = rf'(^|{re.escape(separator)}) *"(?:[^"]++|"")*+"'
+    return re.sub(cell, r"\1", body, flags=re.MULTILINE) if '"' in body else body
 
 
 def _header(line: str, separator: str, headings: Mapping[str, Sequence[str]]) -> list[str] | None:

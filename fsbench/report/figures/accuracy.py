@@ -6,9 +6,10 @@ from duckdb import DuckDBPyConnection
 from matplotlib.figure import Figure
 
 from fsbench.names import describe_values
+from fsbench.report.cells import read_results
 from fsbench.report.figures.drawing import Canvas
 from fsbench.report.mixing import Mixing
-from fsbench.report.results import Result, Spread, grouped, in_column_order, read_results
+from fsbench.report.results import Result, Spread, grouped, in_column_order
 from fsbench.report.tables.notes import parameter_notes, sample_note, untrained_notes
 
 DODGE = 0.25  # of the gap between ticks: series stand side by side, so that equal ones all show

@@ -7,9 +7,10 @@ from duckdb import DuckDBPyConnection
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from fsbench.report.cells import read_results
 from fsbench.report.figures.drawing import Canvas
 from fsbench.report.layout import counted
-from fsbench.report.results import Spread, grouped, in_column_order, read_results
+from fsbench.report.results import Spread, grouped, in_column_order
 
 CURVES = """
     SELECT group_id, name, kept_step, list(step ORDER BY step), list(value ORDER BY step)
@@ -44,7 +45,7 @@ def curves_figure(connection: DuckDBPyConnection, suite: str, spread: Spread) ->
     stored = (Curve(*row) for row in connection.execute(CURVES, [suite]).fetchall())
     curves = grouped(stored, lambda curve: curve.group_id)
     results = in_column_order(read_results(connection, suite))
-    cells = [result for result in results if result.group_id in curves]
+    cells = [result for result in results if curves.keys() & result.group_ids]
     pairs = list(grouped(cells, lambda cell: (cell.column.dataset, cell.label)).values())
     if not pairs:
         return None
@@ -52,7 +53,7 @@ def curves_figure(connection: DuckDBPyConnection, suite: str, spread: Spread) ->
     canvas = Canvas(2 * len(shown), per_row=2 if len(shown) <= 3 else 4, height=2.3)
     for row, losses, accuracies in zip(shown, canvas.panels[::2], canvas.panels[1::2], strict=True):
         for cell in row:
-            for curve in curves[cell.group_id]:
+            for curve in (one for group in cell.group_ids for one in curves.get(group, ())):
                 panel, scale = (losses, 1) if curve.name == "loss" else (accuracies, 100)
                 _draw(canvas, panel, cell.column.setting, curve, scale)
         heading = f"{row[0].title}\n{row[0].dataset_heading}"
@@ -65,7 +66,7 @@ def curves_figure(connection: DuckDBPyConnection, suite: str, spread: Spread) ->
             "No validation: the last\nweights were tested",
         )
     caption = (
-        f"The suite {suite}, with a line for each seed that has curves. A loss is the mean since "
+        f"The suite {suite}, with a line for each run that has curves. A loss is the mean since "
         "the point before. A dotted line and a ring mark the step that validated best, whose "
         "weights were tested."
     )

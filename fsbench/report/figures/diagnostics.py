@@ -11,15 +11,18 @@ from fsbench.report.figures.drawing import COLOURS, Canvas
 from fsbench.report.mixing import Mixing
 from fsbench.report.results import Result
 
-QUANTILES = """
-    SELECT group_id, quantile_cont(100 * accuracy, [0.05, 0.25, 0.5, 0.75, 0.95])
-    FROM results WHERE group_id IN ? GROUP BY group_id
+# The episodes of each cell, which is known by its place.
+EPISODES = (
+    "FROM all_results JOIN (SELECT unnest(?) AS cell, unnest(?) AS group_id) USING (group_id)"
+)
+QUANTILES = f"""
+    SELECT cell, quantile_cont(100 * accuracy, [0.05, 0.25, 0.5, 0.75, 0.95])
+    {EPISODES} GROUP BY cell
 """
-PER_CLASS = """
-    SELECT group_id, class, 100 * avg(share) FROM (
-        SELECT group_id, unnest(classes) AS class, unnest(class_correct) / query AS share
-        FROM results WHERE group_id IN ?
-    ) GROUP BY group_id, class ORDER BY try_cast(class AS DOUBLE), class
+PER_CLASS = f"""
+    SELECT cell, class, 100 * avg(share) FROM (
+        SELECT cell, unnest(classes) AS class, unnest(class_correct) / query AS share {EPISODES}
+    ) GROUP BY cell, class ORDER BY try_cast(class AS DOUBLE), class
 """
 MOST_NAMED_CLASSES = 15
 
@@ -40,10 +43,15 @@ def diagnostics_figure(connection: DuckDBPyConnection, cells: Sequence[Result]) 
     return canvas.finish(" ".join([caption, *Mixing(cells).notes(marked=False)]))
 
 
+def _groups(cells: Sequence[Result]) -> list[tuple[int | str, ...]]:
+    pairs = ((place, group) for place, cell in enumerate(cells) for group in cell.group_ids)
+    return [*zip(*pairs, strict=True)]
+
+
 def _draw_episodes(connection: DuckDBPyConnection, panel: Axes, cells: Sequence[Result]) -> None:
-    found = dict(connection.execute(QUANTILES, [[cell.group_id for cell in cells]]).fetchall())
+    found = dict(connection.execute(QUANTILES, _groups(cells)).fetchall())
     names = "whislo", "q1", "med", "q3", "whishi"
-    boxes = [dict(zip(names, found[cell.group_id], strict=True)) for cell in cells]
+    boxes = [dict(zip(names, found[place], strict=True)) for place in range(len(cells))]
     panel.bxp(
         boxes,
         range(len(cells)),
@@ -56,10 +64,12 @@ def _draw_episodes(connection: DuckDBPyConnection, panel: Axes, cells: Sequence[
 
 
 def _draw_classes(connection: DuckDBPyConnection, panel: Axes, cells: Sequence[Result]) -> None:
-    rows = connection.execute(PER_CLASS, [[cell.group_id for cell in cells]]).fetchall()
+    rows = connection.execute(PER_CLASS, _groups(cells)).fetchall()
     accuracy = {(group, name): value for group, name, value in rows}
     names = list(dict.fromkeys(name for _, name, _ in rows))
-    grid = [[accuracy.get((cell.group_id, name), float("nan")) for name in names] for cell in cells]
+    grid = [
+        [accuracy.get((row, name), float("nan")) for name in names] for row in range(len(cells))
+    ]
     image = panel.imshow(grid, cmap="cividis", aspect="auto", interpolation="nearest")
     panel.figure.colorbar(image, label="Accuracy (%)")
     step = -(-len(names) // MOST_NAMED_CLASSES)

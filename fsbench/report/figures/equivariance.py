@@ -45,8 +45,8 @@ def equivariance_figure(
             panel.set(xlabel="Noise, in multiples of the spread", ylabel="Accuracy (%)")
         panel.sharey(canvas.panels[canvas.panels.index(panel) - 1])
         panel.autoscale()
-    seeds = counted(max(len(figure.values) for figure in figures), "seed")
+    seeds = counted(max(len(figure.values) for figure in figures), "run")
     return canvas.finish(
         "Training-class episodes, each moved by a random rotation or reflection and a shift. "
-        f"Bars are ± {spread.meaning}, with n = {seeds}."
+        f"Bars are ± {spread.meaning('run')}, with n = {seeds}."
     )

@@ -6,6 +6,7 @@ from typing import Any
 from duckdb import DuckDBPyConnection
 
 from fsbench.names import spell_values
+from fsbench.report.cells import read_results
 from fsbench.report.layout import (
     DASH,
     Block,
@@ -18,8 +19,7 @@ from fsbench.report.layout import (
     plain_row,
 )
 from fsbench.report.published import read_published
-from fsbench.report.results import Column, Result, dataset_heading, grouped, read_results
-from fsbench.report.selection import select_on_validation
+from fsbench.report.results import Column, Result, dataset_heading, grouped
 from fsbench.report.suites import namesake_notes
 from fsbench.report.tables.grid import Grid, make_grid
 from fsbench.report.tables.notes import accuracy_notes, marked_title
@@ -38,9 +38,7 @@ def accuracy_table(
     source: str | None = None,
 ) -> Table | None:
     """`source` names the published table whose layout it follows, if any."""
-    results = read_results(connection, suite)
-    if request.select:
-        results = select_on_validation(results)
+    results = read_results(connection, suite, request.select)
     grid = make_grid(results, read_published() if request.published else [], source)
     if not grid.columns:
         return None
@@ -118,8 +116,8 @@ def _cell(
     if result is None or result.mean is None:
         return Cell(DASH)
     text = mean_and_spread(result.mean, result.spread(request.spread)) + grid.mixing.marks(result)
-    if result.seeds < grid.most_seeds:
-        text += f" (n={result.seeds})"
+    if result.runs < grid.most_runs:
+        text += f" (n={result.runs})"
     shown, leaders = round(result.mean, 4), best[result.column]
     return Cell(
         text, leaders.index(shown) + 1 if shown in leaders and grid.is_ranked(result) else 0
@@ -162,7 +160,7 @@ def _improvement_rows(grid: Grid, columns: Sequence[Column]) -> list[Row]:
 def _availability_rows(grid: Grid, columns: Sequence[Column]) -> list[Row]:
     if not any(column.restricted for column in columns):
         return []
-    fullest = {result.column: result for result in sorted(grid.finished, key=lambda r: r.seeds)}
+    fullest = {result.column: result for result in sorted(grid.finished, key=lambda r: r.runs)}
     results = [fullest.get(column) for column in columns]
     return [
         plain_row("Classes", *(f"{r.available_classes:,.0f}" if r else "" for r in results)),
@@ -190,6 +188,7 @@ def _records(grid: Grid, suite: str, request: Request) -> list[dict[str, Any]]:
                     "query": result.query,
                     "holdout": result.holdout,
                     "method_version": result.method_version,
+                    "splits": result.splits,
                 }
             if figure:
                 gap = None if not result or result.mean is None else result.mean - figure.mean

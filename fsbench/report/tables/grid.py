@@ -32,8 +32,8 @@ class Grid:
         return not (result.control or result.is_of_a_sweep or self.mixing.has_other_setting(result))
 
     @cached_property
-    def most_seeds(self) -> int:
-        return max((result.seeds for result in self.finished), default=0)
+    def most_runs(self) -> int:
+        return max((result.runs for result in self.finished), default=0)
 
 
 def make_grid(results: Sequence[Result], figures: Sequence[Published], source: str | None) -> Grid:

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from duckdb import DuckDBPyConnection
 
+from fsbench.report.cells import read_results
 from fsbench.report.layout import DASH, Block, Cell, Request, Row, Table, counted, percent
 from fsbench.report.mixing import Mixing
-from fsbench.report.results import Column, Result, grouped, in_column_order, read_results
-from fsbench.report.selection import select_on_validation
+from fsbench.report.results import Column, Result, grouped, in_column_order
 from fsbench.report.suites import namesake_notes
 from fsbench.report.tables.notes import dataset_notes, marked_title, row_notes, sweep_notes
 
@@ -21,8 +21,7 @@ def leaderboard_table(
 ) -> Table | None:
     blocks, notes, records, shown = [], [], [], []
     for suite in suites:
-        results = read_results(connection, suite)
-        results = select_on_validation(results) if request.select else results
+        results = read_results(connection, suite, request.select)
         rows = _on_common_cells([result for result in results if result.seeds])
         if not rows:
             continue
@@ -35,6 +34,8 @@ def leaderboard_table(
         names = (f"{name} {', '.join(r.column.setting for r in cells[name])}" for name in cells)
         notes.append(f"{suite} covers {counted(len(first), 'cell')}: {'; '.join(names)}.")
         notes += [*namesake_notes(connection, suite), *mixing.notes()]
+        if first[0].has_splits:
+            notes.append(f"Each cell is the mean over {counted(first[0].splits, 'class split')}.")
         if absent := {r.title: None for r in results if r.label not in rows}:
             notes.append(f"Left out, for lack of results on those cells: {', '.join(absent)}.")
         shown += [result for cells in rows.values() for result in cells]

@@ -37,16 +37,22 @@ def accuracy_notes(grid: Grid, request: Request, source: str | None) -> list[str
 
 
 def sample_note(results: Sequence[Result], spread: Spread) -> str:
-    seeds = max(result.seeds for result in results)
+    fullest = max(results, key=lambda result: result.runs)
+    on_splits = [result for result in results if result.has_splits]
+    unit, size = "seed", counted(fullest.seeds, "seed")
+    if on_splits:
+        unit, size = "split", f"{counted(fullest.splits, 'class split')} × {size}"
     note = (
-        f"Accuracy in per cent. ± is {spread.meaning}, with n = {counted(seeds, 'seed')} of "
+        f"Accuracy in per cent. ± is {spread.meaning(unit)}, with n = {size} of "
         f"{_values(r.episodes for r in results)} test episodes each, and "
         f"{_values(r.query for r in results)} queries per class."
     )
-    if any(result.seeds < seeds for result in results):
-        note += " Some cells have fewer seeds."
-    if spread != Spread.episodes and any(result.seeds == 1 for result in results):
-        note += " One seed gives no ±."
+    if any(result.runs < fullest.runs for result in results):
+        note += f" Some cells have fewer {'runs' if on_splits else 'seeds'}."
+    if 0 < len(on_splits) < len(results):
+        note += " Where a cell has one split, ± is over its seeds."
+    if spread != Spread.episodes and any(result.std_over_units is None for result in results):
+        note += f" One {unit} gives no ±."
     return note
 
 
@@ -108,7 +114,7 @@ def sweep_notes(results: Sequence[Result], request: Request) -> Iterator[str]:
 def untrained_notes(results: Sequence[Result]) -> Iterator[str]:
     trained = (result for result in results if result.changed_params.get("steps") != 0)
     shares = [
-        f"{title} in {untrained} of {counted(sum(r.seeds for r in row), 'run')}"
+        f"{title} in {untrained} of {counted(sum(r.runs for r in row), 'run')}"
         for title, row in grouped(trained, lambda result: result.entry_title).items()
         if (untrained := sum(r.untrained or 0 for r in row))
     ]

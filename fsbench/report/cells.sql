@@ -1,4 +1,4 @@
--- One row per cell of a suite's table, in row order.
+-- One row per cell of a suite's table and class split, in row order.
 WITH filled AS (
     SELECT
         label, suite_runs.group_id,
@@ -13,7 +13,7 @@ WITH filled AS (
         any_value(test_episodes) AS episodes,
         count(test_accuracy) AS seeds,
         avg(test_accuracy) AS mean,
-        stddev_samp(test_accuracy) AS std_over_seeds,
+        stddev_samp(test_accuracy) AS std_over_units,
         -- Squares within runs plus squares between them, so that no episode need be read.
         sqrt(
             (
@@ -35,7 +35,8 @@ WITH filled AS (
 )
 SELECT
     label, entry, swept, cell.title, control, dataset, datasets.title AS dataset_title,
-    dataset_position, task, generated, way, shot, class_percent, label_percent, group_id, sequence,
+    dataset_position, task, generated, way, shot, class_percent, label_percent, sequence, split,
+    [group_id] AS group_ids, false AS has_splits, sign(coalesce(seeds, 0)) AS splits, coalesce(seeds, 0) AS runs,
     filled.* EXCLUDE (label, group_id) REPLACE (coalesce(seeds, 0) AS seeds)
 FROM suite_cells AS cell
 JOIN datasets USING (dataset, dataset_fingerprint)

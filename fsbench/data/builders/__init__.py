@@ -1,0 +1,1 @@
+"""Datasets that fsbench builds from public sources. Each file holds one recipe."""
