@@ -26,6 +26,7 @@ from fsbench.protocol.problem import Problem
 from fsbench.protocol.scoring import mean_accuracy
 from fsbench.protocol.setting import Setting
 from fsbench.runner.worker import worker_environment
+from tests.plain.dense import with_dense_features
 
 NOTE = """\
 CPU seconds on one core for set-up, training and testing, 5-shot: the lesser of two alternating
@@ -70,6 +71,10 @@ def without_own_sparse_product() -> None:
     sparse.SparseMatrix.__matmul__ = product
 
 
+def without_dense_products() -> None:
+    sparse.LEAST_DENSITY = 2
+
+
 def without_bag_maxima() -> None:
     def maxima(batch: pooling.GraphBatch, h: Tensor) -> Tensor:
         graphs = torch.from_numpy(batch.graph_of_node)[:, None].expand_as(h)
@@ -96,6 +101,7 @@ class Case(NamedTuple):
     dataset: str
     cut: int = 1
     availability: tuple[float, float] = 100.0, 100.0
+    dense: bool = False  # whether generated, dense features replace the dataset's
 
 
 CASES = {
@@ -108,6 +114,7 @@ CASES = {
         Case(without_fused_steps, "faith", "reddit-12k", 40),
     ],
     "sparse": [Case(without_own_sparse_product, "tent", "clothing-20")],
+    "dense": [Case(without_dense_products, "gcn-protonet", "clothing-20", 4, dense=True)],
     "maxima": [
         Case(without_bag_maxima, "as-maml", "triangles", 4),
         Case(without_bag_maxima, "as-maml", "reddit-12k", 40),
@@ -124,6 +131,8 @@ def seconds(case: Case, removed: bool) -> float:
     if removed:
         case.remove()
     method, dataset = built_in_methods()[case.method], CATALOGUE[case.dataset].load()
+    if case.dense:
+        dataset = with_dense_features(dataset)
     setting = Setting(
         way=len(dataset.split.test),
         shot=5,

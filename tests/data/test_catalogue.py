@@ -14,6 +14,10 @@ SPLITS = {
     "reddit-12k": (7, 0, 4),
     "clothing-20": (10, 5, 5),
     "coauthor-cs": (5, 5, 5),
+    "coil-del": (64, 16, 20),
+    "stacks": (60, 20, 29),
+    "wordnet": (25, 8, 12),
+    "ud-ewt": (25, 8, 12),
 }
 
 
@@ -26,6 +30,27 @@ def test_real_datasets_have_their_published_counts(real_dataset, name):
     assert sorted(split.train + split.validation + split.test) == list(dataset.members)
     assert (adjacency != adjacency.T).nnz == 0
     assert not adjacency.diagonal().any()
+
+
+@pytest.mark.parametrize(
+    ("name", "fingerprint", "non_zeros", "unlabelled", "example", "label"),
+    [
+        ("stacks", "5a01e96ed7b5c203", 300_660, 6, "00DV", "algebra"),
+        ("wordnet", "8d5fbe3aadc6a969", 691_593, 0, "00001740-n", "noun.Tops"),
+        ("ud-ewt", "9c6a22e01b6477d3", 192_565, 21, "email-enronsent23_13-0001:1", "nsubj"),
+    ],
+)
+def test_our_constructions_are_pinned_and_keep_their_sources_names(
+    real_dataset, name, fingerprint, non_zeros, unlabelled, example, label
+):
+    dataset = real_dataset(name)
+    assert (dataset.fingerprint, dataset.inputs.features.nnz) == (fingerprint, non_zeros)
+    assert (dataset.labels < 0).sum() == unlabelled
+    assert dataset.class_name(dataset.labels[dataset.positions([example])[0]]) == label
+
+
+def test_coil_del_is_pinned(real_dataset):
+    assert real_dataset("coil-del").fingerprint == "dec1f6bbad80b8c8"
 
 
 def test_only_the_npz_datasets_are_made_binary(real_dataset):
@@ -85,7 +110,7 @@ def test_two_workers_may_fill_the_cache_at_once(graphs):
         return cached(graphs, "x", lambda: [np.arange(3)])
 
     assert cached(graphs, "x", compute_while_a_rival_does)[0].tolist() == [0, 1, 2]
-    assert [file.name for file in cache_folder().glob("*/*")] == ["x.npz"]
+    assert [file.name for file in cache_folder().rglob("*") if file.is_file()] == ["x.npz"]
     assert cached(graphs, "x", list)[0].tolist() == [0, 1, 2]
 
 

@@ -1,3 +1,4 @@
+import os
 import threading
 from dataclasses import replace
 from functools import partial
@@ -7,6 +8,7 @@ import numpy as np
 import pooch
 import pytest
 
+from fsbench.data import download
 from fsbench.data.catalogue import CATALOGUE
 from tests.data.layouts import untidy_graph, write_gpn, write_npz
 from tests.support import rows, write_suite
@@ -14,18 +16,31 @@ from tests.support import rows, write_suite
 TEXT = "2\n2 1\n0 1 1\n0 1 0\n1 2\n0 0\n"
 
 
+class Handler(SimpleHTTPRequestHandler):
+    def do_GET(self):
+        if status := self.server.before_answer(self.path):
+            self.send_error(status)
+        else:
+            super().do_GET()
+
+    def log_message(self, *_):
+        pass
+
+
 class Mirror:
     """A server on loopback, which stands in for the real host."""
 
     def __init__(self, folder, monkeypatch):
         self.folder, self.monkeypatch = folder, monkeypatch
-        handler = partial(SimpleHTTPRequestHandler, directory=folder)
+        handler = partial(Handler, directory=folder)
         self.server = ThreadingHTTPServer(("127.0.0.1", 0), handler)
+        self.server.before_answer = lambda path: None
         threading.Thread(target=self.server.serve_forever, args=(0.01,), daemon=True).start()
 
     def paths(self, name):
         paths = [self.folder / file.location for file in CATALOGUE[name].files]
-        paths[0].parent.mkdir(parents=True, exist_ok=True)
+        for path in paths:
+            path.parent.mkdir(parents=True, exist_ok=True)
         return paths
 
     def publish(self, name, **changes):
@@ -47,6 +62,7 @@ def mirror(tmp_path, monkeypatch):
     monkeypatch.setenv("FSBENCH_DATA", str(tmp_path / "data"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.delenv("FSBENCH_OFFLINE")
+    monkeypatch.setattr(download, "PAUSES", (0, 0))
     mirror.paths("enzymes")[0].write_text(TEXT)
     mirror.publish("enzymes", expected=CATALOGUE["enzymes"].expected._make((2, 1, 0, 2)))
     yield mirror
@@ -114,6 +130,44 @@ def test_a_placed_file_is_judged_by_its_counts_and_never_overwritten(
         outcome = cli("data", command, "enzymes")
         assert (outcome.code, local.read_bytes()) == (code, placed.encode())
         assert words in outcome.err
+
+
+@pytest.fixture
+def many_files(mirror):
+    for path in mirror.paths("stacks"):
+        path.write_text(path.name)
+    mirror.publish("stacks")
+    return CATALOGUE["stacks"].files
+
+
+def test_many_files_come_at_once_under_one_bar_and_others_may_read_them(mirror, many_files, capsys):
+    files, all_asked = many_files[-download.AT_ONCE :], threading.Barrier(download.AT_ONCE)
+    mirror.server.before_answer = lambda path: all_asked.wait(timeout=20) and None
+    outer = os.umask(0o022)
+    try:
+        download.fetch("stacks", files)
+    finally:
+        os.umask(outer)
+    assert [file.path.read_text() for file in files] == [file.path.name for file in files]
+    assert {file.path.stat().st_mode & 0o777 for file in files} == {0o644}
+    assert capsys.readouterr().err.count("\n") == 1
+
+
+@pytest.mark.parametrize(
+    ("statuses", "code", "tries"), [([503, 429], 0, 3), ([503] * 9, 1, 3), ([404], 1, 1)]
+)
+def test_a_busy_server_is_tried_again(cli, mirror, statuses, code, tries):
+    asked, answers = [], iter(statuses)
+    mirror.server.before_answer = lambda path: asked.append(path) or next(answers, None)
+    assert (cli("data", "fetch", "enzymes").code, len(asked)) == (code, tries)
+
+
+def test_many_missing_files_get_a_short_message_and_verify_lists_them(cli, mirror, many_files):
+    mirror.stop()
+    err = cli("data", "fetch", "stacks").err
+    assert err.count("save http") == download.MOST_LISTED
+    assert f"and {len(many_files) - download.MOST_LISTED} more" in err
+    assert cli("data", "verify", "stacks").out.count("save http") == len(many_files)
 
 
 def test_verifying_downloads_nothing(cli, local):

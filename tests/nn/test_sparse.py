@@ -5,29 +5,30 @@ from torch.testing import assert_close
 
 from fsbench.data.graphs import canonical
 from fsbench.methods.base import CPU
-from fsbench.nn.ops.sparse import SparseMatrix, gram, sparse_dropout, unit_rows
+from fsbench.nn.ops.sparse import SparseMatrix, gram, is_dense, sparse_dropout, unit_rows
 
 
-@pytest.fixture
-def dense():
-    """Signed and mostly zero. The first and last rows and the last column are empty."""
+@pytest.fixture(params=[0.3, 1], ids=["mostly zero", "mostly full"])
+def dense(request):
+    """Signed. The first and last rows and the last column are empty."""
     torch.manual_seed(0)
-    matrix = torch.randn(12, 30) * (torch.rand(12, 30) < 0.3)
+    matrix = torch.randn(12, 40) * (torch.rand(12, 40) < request.param)
     matrix[[0, -1]] = matrix[:, -1] = 0
+    assert is_dense(canonical(matrix.numpy())) == (request.param == 1)
     return matrix
 
 
 @pytest.mark.parametrize("scale", [1, 0], ids=["some entries", "no entries"])
 def test_product_is_the_dense_one(dense, scale):
     dense = dense * scale
-    weight, direction = torch.randn(30, 4, requires_grad=True), torch.randn(12, 4)
+    weight, direction = torch.randn(40, 4, requires_grad=True), torch.randn(12, 4)
     product = SparseMatrix(canonical(dense.numpy()), CPU) @ weight
     assert_close(product, dense @ weight)
     assert_close(torch.autograd.grad(product, weight, direction)[0], dense.T @ direction)
 
 
 def test_gram_is_the_dense_one(dense):
-    episodes = dense.view(3, 4, 30)
+    episodes = dense.view(3, 4, 40)
     assert_close(gram(canonical(dense.numpy()), 3, 2, CPU), episodes @ episodes[:, :2].mT)
 
 

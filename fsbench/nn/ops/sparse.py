@@ -11,6 +11,13 @@ from scipy import sparse
 from torch import Tensor
 
 NON_ZEROS_AT_ONCE = 2**23
+NARROWEST_DENSE, LEAST_DENSITY = 32, 0.65
+
+
+def is_dense(matrix: sparse.csr_array) -> bool:
+    """As a text model's vectors are, even after some dropout. Dense products are then faster."""
+    rows, columns = matrix.shape
+    return bool(columns >= NARROWEST_DENSE and matrix.nnz >= LEAST_DENSITY * rows * columns > 0)
 
 
 class SparseMatrix:
@@ -18,13 +25,22 @@ class SparseMatrix:
 
     def __init__(self, matrix: sparse.csr_array, device: torch.device) -> None:
         self.matrix, self.device = matrix, device
-        self.parts = _parts(matrix, device)
+
+    @cached_property
+    def parts(self) -> tuple[Tensor, Tensor, Tensor]:
+        return _parts(self.matrix, self.device)
+
+    @cached_property
+    def entries(self) -> Tensor:
+        return torch.as_tensor(self.matrix.toarray(), device=self.device, dtype=torch.float32)
 
     @cached_property
     def transposed(self) -> "SparseMatrix":
         return SparseMatrix(self.matrix.T.tocsr(), self.device)
 
     def __matmul__(self, dense: Tensor) -> Tensor:
+        if is_dense(self.matrix):
+            return self.entries.to(dense) @ dense
         return _Product.apply(self, dense)
 
 
@@ -90,6 +106,9 @@ def gram(rows: sparse.csr_array, episodes: int, leading: int, device: torch.devi
     [episodes * n, features] to [episodes, n, leading].
     """
     n, features = rows.shape[0] // episodes, rows.shape[1]
+    if is_dense(rows):
+        x = SparseMatrix(rows, device).entries.view(episodes, n, features)
+        return x @ x[:, :leading].mT
     columns, starts, values = _parts(rows, device)
     places = torch.as_tensor(
         np.repeat(np.arange(episodes * n) % n, np.diff(rows.indptr)), device=device

@@ -10,6 +10,7 @@ from fsbench.methods.fitting import fitted
 from fsbench.methods.registry import built_in_methods
 from fsbench.nn.encoders.affine import Affine
 from fsbench.protocol.problem import Problem
+from tests.plain.dense import with_dense_features
 from tests.plain.node import PLAIN, PlainCOSMIC, PlainGMeta, PlainNaQ, PlainTEG
 
 CASES = [
@@ -38,9 +39,12 @@ def assert_close(actual, expected):
     torch.testing.assert_close(actual, expected, rtol=0, atol=tolerance)
 
 
-@pytest.fixture(params=[1, 2], ids="{}-shot".format)
+@pytest.fixture(params=[(1, "words"), (2, "words"), (2, "dense")], ids=str)
 def problem(request, problem):
-    return Problem(problem.dataset, replace(problem.setting, shot=request.param), problem.seed)
+    (shot, features), dataset = request.param, problem.dataset
+    if features == "dense":
+        dataset = with_dense_features(dataset, width=48)
+    return Problem(dataset, replace(problem.setting, shot=shot), problem.seed)
 
 
 @pytest.fixture(params=CASES, ids=lambda case: f"{case[1].__name__}{case[2] or ''}")
