@@ -49,7 +49,7 @@ class Outcome(NamedTuple):
 
 
 @pytest.fixture
-def cli(tmp_path, monkeypatch, capsys, caplog):
+def cli(request, tmp_path, monkeypatch, capsys, caplog):
     """Runs a command in an empty folder. Runs stay in this process, which saves starting torch."""
 
     def run_here(fits, devices, threads, save):
@@ -66,6 +66,9 @@ def cli(tmp_path, monkeypatch, capsys, caplog):
         out, err = capsys.readouterr()
         return Outcome(ending.value.code, out, "\n".join([*caplog.messages, err]))
 
+    # A report would count every dataset on disk.
+    if "real_dataset" not in request.fixturenames:
+        monkeypatch.setenv("FSBENCH_DATA", str(tmp_path / "data"))
     warn_once.cache_clear()
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("fsbench.runner.invocation.run_locally", run_here)

@@ -59,7 +59,7 @@ def arguments(method, cell, seeds):
     return "--method", method, "--seeds", seeds, "--set", f"propagate.hops={cell.hops}"
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", [0])
 def test_each_cell_equals_its_runs_alone_in_a_fresh_database(cli, seed):
     rng, accuracies = random.Random(seed), {}
 

@@ -1,6 +1,7 @@
 """Binary features from each node's words, or from any other tokens."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
@@ -10,18 +11,24 @@ from scipy import sparse
 from fsbench.data.graphs import Graph, canonical
 from fsbench.errors import UserError
 
-ASCII_WORD, ANY_WORD = re.compile(r"[a-z]{2,}"), re.compile(r"[^\W\d_]{2,}")
+ASCII_WORD = re.compile(r"[a-z]{2,}")
 
 
 def with_words(graph: Graph, texts: Sequence[str]) -> Graph:
     """A user's graph, with the words of its nodes' texts after any features that it has."""
-    words = bag_of_words(texts, ANY_WORD, least=2)
+    words = bag_of_words(texts, _any_word(), least=2)
     if not words.shape[1]:
         raise UserError("No word is in the texts of two nodes. Check `text`, or set `text_model`.")
     notes = graph.notes
     if wordless := (np.diff(words.indptr) == 0).sum():
         notes += (f"Nodes whose text shares no word with another's: {wordless:,}.",)
     return Graph(graph.adjacency, canonical(sparse.hstack([graph.features, words])), notes)
+
+
+def _any_word() -> re.Pattern[str]:
+    """Many scripts write vowels as marks, which `re` does not take for letters."""
+    marks = "".join(c for c in map(chr, range(0x20000)) if unicodedata.category(c)[0] == "M")
+    return re.compile(rf"[^\W\d_](?:[^\W\d_]|[{marks}])+")
 
 
 def bag_of_words(texts: Iterable[str], word: re.Pattern[str], least: int) -> sparse.csr_array:

@@ -9,13 +9,14 @@ import linecache
 import pkgutil
 import sys
 import sysconfig
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import CodeType, ModuleType
+from unittest.mock import patch
 
 # These are never the user's own, even if they are installed from a checkout.
 LIBRARIES = {"__main__", "fsbench", "numpy", "scipy", "torch", "torch_geometric"}
@@ -58,7 +59,9 @@ class Importer:
         others = self._swap_in(self._imported)
         sys.meta_path.insert(0, self)
         try:
-            yield
+            # A file that is loaded by its path passes no finder.
+            with patch.object(SourceFileLoader, "get_code", self._noting_files()):
+                yield
         finally:
             sys.meta_path.remove(self)
             self._imported = self._swap_in(others)
@@ -97,6 +100,19 @@ class Importer:
             return self._add(name, self._found_by_python(name, None))
         parent = self.locate(parent_name)
         return self._add(name, PathFinder.find_spec(last, (parent and parent.folders) or ()))
+
+    def _noting_files(self) -> Callable[[SourceFileLoader, str], CodeType | None]:
+        usual = SourceFileLoader.get_code
+
+        def get_code(loader: SourceFileLoader, name: str) -> CodeType | None:
+            spec = ModuleSpec(name, loader, origin=str(loader.path))
+            known = (module for module in self.modules.values() if module.file == spec.origin)
+            if not self._is_local(name, spec):
+                return usual(loader, name)
+            module = next(known, None) or self._add(f"{name} (file {len(self.modules)})", spec)
+            return module.compiled() if module else None
+
+        return get_code
 
     def _starting_with(self, start: str, folder: str) -> list[str]:
         package, dot, _ = start.rpartition(".")

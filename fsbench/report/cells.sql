@@ -36,10 +36,11 @@ WITH filled AS (
 SELECT
     label, entry, swept, cell.title, control, dataset, datasets.title AS dataset_title,
     dataset_position, task, generated, way, shot, class_percent, label_percent, sequence, split,
-    [group_id] AS group_ids, false AS has_splits, sign(coalesce(seeds, 0)) AS splits, coalesce(seeds, 0) AS runs,
+    [group_id] AS group_ids, false AS has_splits, if(seeds > 0, [split], []) AS finished_splits,
+    coalesce(seeds, 0) AS runs,
     filled.* EXCLUDE (label, group_id) REPLACE (coalesce(seeds, 0) AS seeds)
 FROM suite_cells AS cell
 JOIN datasets USING (dataset, dataset_fingerprint)
 LEFT JOIN filled USING (label, group_id)
 WHERE suite = $1 AND way IS NOT NULL
-ORDER BY entry_position, entry, sweep_position, dataset_position, dataset, way, shot, class_percent DESC
+ORDER BY entry_position, entry, sweep_position, label, dataset_position, dataset, way, shot, class_percent DESC

@@ -85,9 +85,10 @@ def comparison_table(
     ]
     firsts, seconds = ({found.result.column for found in results[name]} for name in (first, second))
     unpaired = (firsts & seconds) - {pair.first.column for pair in pairs}
-    available = [found.suite for name in (first, second) for found in results[name]]
+    with_second = {found.suite for found in results[second]}
     notes = [
-        _suites_note(pairs, available),
+        _suites_note(pairs, [one.suite for one in results[first] if one.suite in with_second]),
+        *_outdated_notes(pairs, results),
         *_notes(pairs, unpaired),
         *([SELECTED] if select else []),
     ]
@@ -193,6 +194,17 @@ def _suites_note(pairs: list[Pair], available: list[str]) -> str:
     if others := dict.fromkeys(suite for suite in available if suite not in used):
         note += f" --suite can name another: {', '.join(others)}."
     return note
+
+
+def _outdated_notes(pairs: list[Pair], results: dict[str, list[Found]]) -> Iterator[str]:
+    sides = (result for pair in pairs for result in (pair.first, pair.second))
+    for label, used in grouped(sides, lambda result: result.label).items():
+        suite, latest = results[label][0]
+        if all(result.method_version != latest.method_version for result in used):
+            yield (
+                f"The latest runs of {label}, in {suite}, are of another version than these, and "
+                "met other episodes."
+            )
 
 
 def _notes(pairs: list[Pair], unpaired: set[Column]) -> list[str]:

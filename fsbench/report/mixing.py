@@ -21,6 +21,7 @@ class Mixing:
             for column, cells in grouped(latest_first, lambda result: result.column).items()
         }
         self._code = {r.entry: _code(r) for r in reversed(latest_first)}
+        self._code_of_variants = {r.method: _code(r) for r in reversed(latest_first)}
         # A row's datasets may have parameters, and so files, of their own.
         self._files = {_parameters(r): r.method_version for r in reversed(latest_first)}
 
@@ -30,6 +31,7 @@ class Mixing:
     def has_earlier_version(self, result: Result) -> bool:
         return bool(result.seeds) and (
             _code(result) != self._code[result.entry]
+            or _code(result) != self._code_of_variants[result.method]
             or result.method_version != self._files[_parameters(result)]
         )
 
@@ -53,14 +55,15 @@ class Mixing:
         if earlier := [*filter(self.has_earlier_version, self._finished)]:
             yield (
                 f"{f'{EARLIER_VERSION} ' if marked else ''}From an earlier version of the method "
-                f"than the rest of its row: {_places(earlier)}. Run it there again."
+                f"than its latest cell here: {_places(earlier)}. Run it there again."
             )
 
 
 def _setting(result: Result) -> tuple[str, ...]:
     keys = {"query": result.query, "episodes": result.episodes, "holdout": result.holdout}
-    keys["splits"] = result.splits
-    return tuple(f"{key} = {value}" for key, value in keys.items())
+    has_gaps = result.finished_splits != list(range(result.splits))
+    splits = result.finished_splits if has_gaps else result.splits
+    return tuple(f"{key} = {value}" for key, value in {**keys, "splits": splits}.items())
 
 
 def _code(result: Result) -> tuple[object, ...]:

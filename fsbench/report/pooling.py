@@ -22,7 +22,7 @@ def pooled(cells: Sequence[Result]) -> Result:
         (finished or cells)[0],
         group_ids=[group for cell in cells for group in cell.group_ids],
         has_splits=True,
-        splits=len(finished),
+        finished_splits=[cell.split for cell in finished],
         failed=sum(cell.failed or 0 for cell in cells),
         skip_reason=cells[0].skip_reason if all_alike else next(skipped),
     )

@@ -23,6 +23,9 @@ class Spread(StrEnum):
             "ci95": f"half the width of the mean's 95% t-interval over {unit}s",
         }[self]
 
+    def name_for(self, result: "Result") -> str:
+        return "splits" if self == Spread.seeds and result.has_splits else self.value
+
 
 class Column(NamedTuple):
     dataset: str
@@ -76,8 +79,8 @@ class Result:
     transductive: bool | None
     uses_labels: bool | None
     episodes: int | None
-    splits: int  # these three count what has finished
-    seeds: int
+    finished_splits: list[int]
+    seeds: int  # that have finished, on the split that has most
     runs: int
     mean: float | None
     std_over_units: float | None  # over splits if it has them, and else over seeds
@@ -90,6 +93,10 @@ class Result:
     untrained: int | None  # seeds on which validation kept the initial weights
     failed: int | None
     skip_reason: str | None
+
+    @property
+    def splits(self) -> int:
+        return len(self.finished_splits)
 
     @property
     def dataset_heading(self) -> str:

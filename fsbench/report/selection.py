@@ -23,7 +23,10 @@ def select_on_validation(results: Sequence[Result]) -> list[Result]:
     Each split chooses for itself, since one's validation classes may be another's test classes.
     """
     sweeps = grouped(results, lambda result: (result.entry, result.column, result.split)).values()
-    return [replace(r, label=r.entry, title=r.entry_title) for r in map(_best, sweeps)]
+    return [
+        replace(r, label=r.entry, title=r.entry_title, failed=sum(c.failed or 0 for c in sweep))
+        for sweep, r in zip(sweeps, map(_best, sweeps), strict=True)
+    ]
 
 
 def _best(sweep: list[Result]) -> Result:

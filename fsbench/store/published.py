@@ -64,6 +64,7 @@ def copy_published(connection: DuckDBPyConnection) -> None:
     """Rows of other sources, which a user may have added, stay."""
     connection.begin()
     connection.execute("DELETE FROM published WHERE source IN ?", [list(PAPERS)])
-    places = ", ".join("?" for _ in PublishedRecord._fields)
-    connection.executemany(f"INSERT INTO published VALUES ({places})", ACCURACIES)
+    columns = ", ".join("unnest(?)" for _ in PublishedRecord._fields)
+    values = [list(column) for column in zip(*ACCURACIES, strict=True)]
+    connection.execute(f"INSERT INTO published SELECT {columns}", values)
     connection.commit()

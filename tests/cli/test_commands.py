@@ -20,7 +20,6 @@ assert "torch" not in sys.modules
 
 
 def test_reading_results_never_imports_torch(cli, monkeypatch):
-    monkeypatch.setenv("FSBENCH_DATA", "nowhere")
     made_up("s", "teg", [0.5, 0.6])
     made_up("s", "gpn", [0.5, 0.7])
     done = subprocess.run([sys.executable, "-c", WITHOUT_TORCH], capture_output=True, text=True)

@@ -137,3 +137,21 @@ def test_a_missing_extra_is_named(load, monkeypatch):
     monkeypatch.setitem(sys.modules, "sentence_transformers", None)
     with pytest.raises(fsbench.UserError, match=r"fsbench\[text\]"):
         load(WITH_MODEL)
+
+
+def test_words_of_any_script_are_kept_whole(load):
+    nodes = "id,label,t\na,1,हिन्दी भाषा\nb,2,हिन्दी\nc,3,भाषा язык\nd,4,ЯЗЫК"
+    features = load('format = "csv"\ntext = "t"', nodes).inputs.features
+    assert features.toarray().tolist() == [[0, 1, 1], [0, 0, 1], [1, 1, 0], [1, 0, 0]]
+
+
+def test_a_comma_in_prose_is_no_decimal_comma(load):
+    nodes = "id;label;x;t\na;1;1.125;1,000 cats\nb;2;0;cats\nc;3;0;\nd;4;0;"
+    assert load('format = "csv"\ntext = "t"', nodes).inputs.features[0, 0] == 1.125
+
+
+@pytest.mark.parametrize(("separator", "end"), [(",", '5" disk'), ("\t", '5"')])
+def test_a_stray_quote_swallows_no_rows(load, separator, end):
+    nodes = f'id,label,t\na,1,cat\nb,2,cat\nc,3,"All\nd,4,you\ne,5,{end}\nf,6,need'
+    with pytest.raises(fsbench.UserError, match="line 4: a cell opens with a quote that line 6"):
+        load('format = "csv"\ntext = "t"', nodes.replace(",", separator))

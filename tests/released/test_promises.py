@@ -45,7 +45,9 @@ def test_every_table_and_view_keeps_its_columns_and_rows(stored):
             assert [column for column, *_ in rows(f"DESCRIBE {name}")][: len(columns)] == columns
             if stored == "spool":  # which is from another invocation
                 columns = [column for column in columns if not column.endswith(("_at", "seconds"))]
-            query = f"SELECT {', '.join(columns)} FROM {name} ORDER BY ALL"
+            # Later releases know more papers.
+            old = "WHERE dataset != 'coil-del'" if name == "published" else ""
+            query = f"SELECT {', '.join(columns)} FROM {name} {old} ORDER BY ALL"
             expected, found = released.execute(query).df(), fsbench.results(DATABASE, query)
             assert len(expected)
             assert parsed(found) == parsed(expected), name

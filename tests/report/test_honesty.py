@@ -57,7 +57,7 @@ def test_a_cell_of_an_earlier_version_is_marked(cli, earlier, later, mixed):
     table = text(cli("report", "--suite", "s"))
     assert ("10.00◊" in table, "20.00◊" in table) == (mixed, False)
     for output in (table, text(cli("compare", "mine", "teg"))):
-        assert ("rest of its row: mine on DBLP" in output) == mixed
+        assert ("latest cell here: mine on DBLP" in output) == mixed
 
 
 def test_a_sweep_is_ranked_only_once_it_is_selected_on_validation(cli):
@@ -155,3 +155,26 @@ def test_a_name_is_suggested_only_if_it_is_near(typed, hint):
     with pytest.raises(fsbench.UserError) as refusal:
         resolve(typed, ["teg", "protonet", "g-meta", "meta-gnn", "tent", "gpn"], "method")
     assert (f"mean '{hint}'" if hint else f"'{typed}'. Choose") in str(refusal.value)
+
+
+def test_a_variant_of_older_code_is_marked_beside_its_method(cli):
+    made_up("s", "ablated", [0.2, 0.3], method="mine", method_version="1+old")
+    made_up("s", "mine", [0.6, 0.8], method_version="1+new")
+    for command in (["report", "--suite", "s"], ["compare", "mine", "ablated"]):
+        text = " ".join(cli(*command).out.split())
+        assert "earlier version of the method than its latest cell here: ablated on DBLP" in text
+
+
+def test_a_comparison_says_if_later_runs_have_other_code(cli):
+    made_up("old", "teg", [0.2, 0.3]), made_up("old", "mine", [0.6, 0.8], method_version="1+old")
+    made_up("new", "mine", [0.4, 0.4], method_version="1+new", episodes_hash="other")
+    text = " ".join(cli("compare", "mine", "teg").out.split())
+    assert "latest runs of mine, in new, are of another version" in text
+    assert "--suite can name" not in text
+
+
+def test_selection_keeps_the_note_on_failed_candidates(cli):
+    for gamma, columns in enumerate([{"status": "failed", "test_accuracy": None}, {}]):
+        sweep = {"entry": "teg", "swept": {"gamma": gamma}, "validation_accuracy": 0.5}
+        made_up("s", f"teg (gamma={gamma})", [0.5], **sweep, **columns)
+    assert "1 run failed" in cli("report", "--suite", "s", "--select", "validation").out

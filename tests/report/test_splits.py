@@ -109,3 +109,14 @@ def test_the_manuals_queries_on_released_views_do_not_see_other_splits(cli):
 
     assert answers(0, 0.5) == answers(1, 0.9)
     assert rows("SELECT count(*) FROM all_summary") == [(4,)]
+
+
+def test_cells_of_other_splits_are_marked_and_uneven_seeds_are_counted(cli):
+    for label, splits in {"teg": (0, 1), "gpn": (0, 1), "tent": (0, 2)}.items():
+        for split, seeds in zip(splits, (2, 1), strict=True):
+            made_up("s", label, [0.9 if label == "tent" else 0.5] * seeds, split=split)
+    text = flat(cli("report", "--suite", "s"))
+    assert "TENT on DBLP, with splits = [0, 2] where the others have splits = 2" in text
+    assert "90.00 ± 0.00¶ " in text
+    assert "2 class splits × up to 2 seeds (3 runs)" in text
+    assert set(fsbench.table(suite="s").spread_kind) == {"splits"}

@@ -32,7 +32,7 @@ def test_promised_names_exist_and_are_described(cli, table):
 
 
 def test_published_figures_are_fractions_that_join_summary():
-    assert rows("SELECT count(*), count(std), max(mean) < 1 FROM published") == [(308, 224, True)]
+    assert rows("SELECT count(*), count(std), max(mean) < 1 FROM published") == [(320, 224, True)]
     made_up("faith-main", "faith", [0.7], dataset="letter-high", way=4)
     keys = "method, dataset, way, shot, class_percent, label_percent"
     assert rows(f"SELECT p.mean, p.std FROM summary JOIN published p USING ({keys})") == [
@@ -45,7 +45,7 @@ def test_a_changed_published_figure_needs_no_migration(monkeypatch):
     execute("INSERT INTO published SELECT * REPLACE ('mine' AS source) FROM published LIMIT 1")
     first, *others = published.ACCURACIES
     monkeypatch.setattr(published, "ACCURACIES", [first._replace(mean=1.0), *others])
-    assert rows("SELECT count(*), count(*) FILTER (mean = 1) FROM published") == [(309, 1)]
+    assert rows("SELECT count(*), count(*) FILTER (mean = 1) FROM published") == [(321, 1)]
 
 
 def test_a_migration_applies_whole_or_not_at_all(monkeypatch):

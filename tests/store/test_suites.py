@@ -57,7 +57,6 @@ def test_a_command_shows_its_own_cells_though_a_later_one_has_displaced_them(cli
 
 
 def test_a_command_shows_no_earlier_cells_for_data_that_it_lacks(cli, monkeypatch):
-    monkeypatch.setenv("FSBENCH_DATA", "nothing")
     made_up("small", "propagate", [0.1234])
     code, out, _ = cli("run", write_suite(datasets=["dblp", "synthetic-nodes"]))
     assert (code, "Propagate" in out, "12.34" in out) == (1, True, False)

@@ -25,10 +25,15 @@ def changed(path, **options):
 
 
 @pytest.mark.parametrize("name", shipped_suites())
-def test_shipped_suites_are_feasible_on_the_generated_datasets(name):
+def test_shipped_suites_are_feasible(name, request):
     suite = load_suite(name)
     assert all(sweep_points(suite, source) for source in suite.sources)
-    plan = make_plan(load_suite(name, datasets=["synthetic-nodes", "synthetic-graphs"], seeds=1))
+    if name == "coil-del":  # the generated graphs have too few test classes for its 5 ways
+        request.getfixturevalue("real_dataset")(name)
+        plan = make_plan(suite)
+    else:
+        generated = ["synthetic-nodes", "synthetic-graphs"]
+        plan = make_plan(load_suite(name, datasets=generated, seeds=1))
     assert plan.runs
     assert not plan.skipped
 

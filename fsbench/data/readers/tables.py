@@ -18,6 +18,7 @@ SPACE = r"\s+"
 SEPARATORS = "\t", ";", ",", "|", SPACE
 ROWS_ABOVE_HEADER = 50
 THOUSANDS = re.compile(r"(?<=;)-?[1-9]\d{0,2}\.\d{3}(?=;|$)", re.MULTILINE)
+DECIMAL_COMMA = re.compile(r'(^|;)[ "]*[-−+]?[\d.]+,\d[\deE+-]*[ "]*(;|$)', re.MULTILINE)
 COMMENT = re.compile(r"(^|[ \t])#.*$", re.MULTILINE)
 
 
@@ -105,8 +106,8 @@ def read_rows(
     body = "\n".join(text.split("\n", skip)[skip:])
     if not body.strip():
         return Sheet(name, pd.DataFrame(columns=range(max(text_columns, default=1) + 1)), separator)
-    bare = body if separator == SPACE else _without_quoted(body, separator)
-    if separator == ";" and re.search(r"\d,\d", body) and (found := THOUSANDS.search(bare)):
+    bare = body if separator == SPACE else _without_quoted(name, body, separator, skip)
+    if separator == ";" and DECIMAL_COMMA.search(body) and (found := THOUSANDS.search(bare)):
         row = skip + 1 + bare.count("\n", 0, found.start())
         raise UserError(
             f"{name}, row {row}: beside decimal commas, the point in '{found[0]}' could separate "
@@ -137,10 +138,24 @@ def read_rows(
     return Sheet(name, cells.loc[filled.any(axis=1), :last], separator)
 
 
-def _without_quoted(body: str, separator: str) -> str:
-    """A cell in quotes may hold separators and line ends."""
-    cell = rf'(^|{re.escape(separator)}) *"(?:[^"]++|"")*+"'
-    return re.sub(cell, r"\1", body, flags=re.MULTILINE) if '"' in body else body
+def _without_quoted(name: str, body: str, separator: str, skip: int) -> str:
+    """A cell in quotes may hold separators and line ends. A stray quote would swallow rows."""
+
+    def emptied(cell: re.Match[str]) -> str:
+        start, text, trailing = cell.groups()
+        later_lines = text.split("\n")[1:]
+        like_rows = separator == "\t" and all(separator in line for line in later_lines)
+        if later_lines and (trailing.strip() or like_rows):
+            row = skip + 1 + body.count("\n", 0, cell.start())
+            raise UserError(
+                f"{name}, line {row}: a cell opens with a quote that line {row + len(later_lines)} "
+                "closes. Remove it, or put the cell in quotes and double those within it."
+            )
+        return start + trailing
+
+    sign = re.escape(separator)
+    quoted = rf'(^|{sign}) *"((?:[^"]++|"")*+)"([^{sign}\n]*)'
+    return re.sub(quoted, emptied, body, flags=re.MULTILINE) if '"' in body else body
 
 
 def _header(line: str, separator: str, headings: Mapping[str, Sequence[str]]) -> list[str] | None:

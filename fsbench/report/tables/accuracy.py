@@ -178,7 +178,7 @@ def _records(grid: Grid, suite: str, request: Request) -> list[dict[str, Any]]:
                 record |= {
                     "mean": percent(result.mean),
                     "spread": percent(result.spread(request.spread)),
-                    "spread_kind": request.spread.value,
+                    "spread_kind": request.spread.name_for(result),
                     "seeds": result.seeds,
                     "episodes": result.episodes,
                     "params": spell_values(result.changed_params),

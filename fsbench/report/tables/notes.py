@@ -41,6 +41,8 @@ def sample_note(results: Sequence[Result], spread: Spread) -> str:
     on_splits = [result for result in results if result.has_splits]
     unit, size = "seed", counted(fullest.seeds, "seed")
     if on_splits:
+        if fullest.runs < fullest.splits * fullest.seeds:
+            size = f"up to {size} ({fullest.runs} runs)"
         unit, size = "split", f"{counted(fullest.splits, 'class split')} × {size}"
     note = (
         f"Accuracy in per cent. ± is {spread.meaning(unit)}, with n = {size} of "
