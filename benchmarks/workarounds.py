@@ -21,7 +21,7 @@ from fsbench.methods import fitting
 from fsbench.methods.fitting import fitted
 from fsbench.methods.registry import built_in_methods
 from fsbench.nn.encoders import gin, pooling
-from fsbench.nn.ops import products, sparse
+from fsbench.nn.ops import sparse
 from fsbench.protocol.problem import Problem
 from fsbench.protocol.scoring import mean_accuracy
 from fsbench.protocol.setting import Setting
@@ -31,11 +31,6 @@ from tests.plain.dense import with_dense_features
 NOTE = """\
 CPU seconds on one core for set-up, training and testing, 5-shot: the lesser of two alternating
 tries. A long run has its steps and its 200 test episodes cut by one factor, on both sides."""
-
-
-def without_onednn() -> None:
-    products.FEWEST_MULTIPLICATIONS = 2**62
-    gin.common_size = lambda rows: rows
 
 
 def without_fused_steps() -> None:
@@ -105,10 +100,6 @@ class Case(NamedTuple):
 
 
 CASES = {
-    "onednn": [
-        Case(without_onednn, "faith", "triangles", 4),
-        Case(without_onednn, "faith", "reddit-12k", 40),
-    ],
     "fused": [
         Case(without_fused_steps, "faith", "triangles", 4),
         Case(without_fused_steps, "faith", "reddit-12k", 40),

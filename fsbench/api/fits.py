@@ -12,8 +12,9 @@ from threadpoolctl import threadpool_limits
 
 from fsbench.api.running import checked_setting, make_problem
 from fsbench.data.dataset import Dataset
-from fsbench.errors import UserError
+from fsbench.errors import UserError, warn_once
 from fsbench.methods.base import Method
+from fsbench.methods.determinism import repeatable
 from fsbench.methods.evaluation import embeddings, predictor, weights_kept
 from fsbench.methods.fitting import fitted
 from fsbench.methods.generators import GeneratorState
@@ -102,7 +103,8 @@ class Fit:
 
     @contextmanager
     def _as_after_training(self) -> Iterator[None]:
-        with as_in_a_worker(self._sandbox), self._generators.replayed(), weights_kept(self.model):
+        worker = as_in_a_worker(self._sandbox, self.model.device)
+        with worker, self._generators.replayed(), weights_kept(self.model):
             yield
 
     def _positions(self, ids: Ids, what: str) -> np.ndarray:
@@ -156,7 +158,7 @@ def fit(
     if method.task != problem.dataset.task:
         raise UserError(f"The method classifies {method.task}s, not {problem.dataset.task}s.")
     curves, place = Curves(), torch.device(parse_devices(device)[0])
-    with as_in_a_worker(sandbox):
+    with as_in_a_worker(sandbox, place):
         model = fitted(method, checked, problem, place, curves=curves)
         if curves.divergence:
             log.warning(curves.divergence)
@@ -183,9 +185,9 @@ def evaluate(
 
 
 @contextmanager
-def as_in_a_worker(sandbox: Sandbox) -> Iterator[None]:
+def as_in_a_worker(sandbox: Sandbox, device: torch.device) -> Iterator[None]:
     """On one thread, so that the numbers are a suite's. The caller's own state returns after."""
-    with sandbox, threadpool_limits(1):
+    with sandbox, threadpool_limits(1), repeatable(device, warn_once):
         torch.set_num_threads(1)
         yield
 

@@ -61,11 +61,13 @@ def load_fit(
         raise UserError(f"The run {run_id} is of an earlier protocol. Repeat its suite.")
 
     file = read_weights(weights_folder(database), fit_id, weights_hash)
-    method, sandbox = _method(run, json.loads(values), suite).start()
-    problem = Problem(_dataset(run, suite), run.setting, run.seed)
+    registered = _method(run, json.loads(values), suite)
+    method, sandbox = registered.start()
+    problem = Problem(_dataset(run, suite), registered.training_setting(run.setting), run.seed)
     params = method.Params.model_validate(json.loads(values), strict=False)
-    with as_in_a_worker(sandbox):
-        model = restored(method, params, problem, file, torch.device(parse_devices(device)[0]))
+    place = torch.device(parse_devices(device)[0])
+    with as_in_a_worker(sandbox, place):
+        model = restored(method, params, problem, file, place)
         model.kept_step = kept_step
         return Fit(model, problem, curves, sandbox)
 

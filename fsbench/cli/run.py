@@ -28,7 +28,7 @@ def run(
         Names, Option(help="Keep predictions, weights or embeddings too. Repeatable.")
     ] = None,
     jobs: Annotated[
-        int | None, Option(min=1, max=4096, help="Runs at a time. [default: one per GPU or core]")
+        int | None, Option(min=1, max=4096, help="Runs at a time. [default: one per core]")
     ] = None,
     devices: Annotated[str, Option(help="auto, cpu, or a list such as cuda:0,cuda:1.")] = "auto",
     scheduler: Annotated[str | None, Option(help="The address of a Dask scheduler.")] = None,

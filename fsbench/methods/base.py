@@ -33,6 +33,10 @@ class Method(nn.Module, ABC):
     control: ClassVar[bool] = False
     uses_labels: ClassVar[bool] = True  # whether it trains on the training classes' labels
     way_limited: ClassVar[bool] = False  # whether it cannot score more classes than in training
+    # On one core, at its defaults. Only the order of work depends on it.
+    typical_seconds: ClassVar[float] = 100
+    # Whether episodes' ids stay on the CPU, as suits a method that slices SciPy matrices with them.
+    ids_on_host: ClassVar[bool] = False
 
     Params: ClassVar[type[Parameters]] = Parameters
     # For the contract checks, which train briefly, if the defaults are too slow for them.

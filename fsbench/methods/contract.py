@@ -15,7 +15,7 @@ from fsbench.data.dataset import Dataset, Task
 from fsbench.data.generated import generate_graphs, generate_nodes
 from fsbench.errors import UserError
 from fsbench.hashing import digest
-from fsbench.methods.base import Method
+from fsbench.methods.base import CPU, Method
 from fsbench.methods.divergence import Diverged, divergence_named
 from fsbench.methods.evaluation import embeddings, has_embeddings, predictor
 from fsbench.methods.fitting import fitted
@@ -49,17 +49,19 @@ def easy_dataset(task: Task) -> Dataset:
 class Subject:
     """A method under test, trained briefly on an easy generated dataset."""
 
-    def __init__(self, method: type[Method], params: Parameters | None = None) -> None:
+    def __init__(
+        self, method: type[Method], params: Parameters | None = None, device: torch.device = CPU
+    ) -> None:
         params = params or method.Params(**method.check_params)
         if getattr(params, "steps", 0) > MOST_STEPS:
             params = params.model_copy(update={"steps": MOST_STEPS})
-        self.method, self.params, self.curves = method, params, Curves()
+        self.method, self.params, self.device, self.curves = method, params, device, Curves()
         self.problem = Problem(easy_dataset(method.task), SETTING, seed=0)
         self.episodes = self.problem.test_episodes.episodes[:4]
 
     @cached_property
     def model(self) -> Method:
-        return fitted(self.method, self.params, self.problem, curves=self.curves)
+        return fitted(self.method, self.params, self.problem, self.device, curves=self.curves)
 
     @cached_property
     def scores(self) -> Tensor:
@@ -69,7 +71,7 @@ class Subject:
         return collect_scores(predictor(self.model), episodes)
 
     def retrained(self, problem: Problem, episodes: Episodes) -> Tensor:
-        model = fitted(self.method, self.params, problem)
+        model = fitted(self.method, self.params, problem, self.device)
         return collect_scores(predictor(model), episodes)
 
 
@@ -186,7 +188,7 @@ def restores(subject: Subject) -> None:
     model, problem = subject.model, subject.problem
     file = weights_file(copied_weights(model), model, problem)
     try:
-        restored(subject.method, subject.params, problem, file)
+        restored(subject.method, subject.params, problem, file, subject.device)
     except NotRestorable as error:
         raise Breach(str(error)) from error
 
@@ -229,8 +231,8 @@ class Finding(NamedTuple):
     required: bool
 
 
-def findings(method: type[Method]) -> Iterator[Finding]:
-    subject = Subject(method)
+def findings(method: type[Method], device: torch.device = CPU) -> Iterator[Finding]:
+    subject = Subject(method, device=device)
     # No other check means anything until the method runs, and gives the same scores twice.
     for check in CHECKS:
         breach = None

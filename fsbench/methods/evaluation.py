@@ -19,12 +19,16 @@ if TYPE_CHECKING:
 EXAMPLES_PER_BATCH = 1000
 
 
+def ids_device(model: "Method") -> torch.device:
+    return torch.device("cpu") if model.ids_on_host else model.device
+
+
 def predictor(model: "Method") -> Predict:
     """The model's `predict`, in evaluation mode and on its device. It may edit what it gets."""
 
     def predict(episodes: Episodes) -> Tensor:
         with _evaluating(model):
-            return model.predict(episodes.clone().to(model.device))
+            return model.predict(episodes.clone().to(ids_device(model)))
 
     return predict
 
@@ -45,7 +49,7 @@ def embeddings(model: "Method", examples: np.ndarray) -> np.ndarray:
     batches = []
     for ids in torch.tensor(examples).split(EXAMPLES_PER_BATCH):
         with _evaluating(model):
-            vectors = torch.as_tensor(embed(ids.to(model.device))).detach()
+            vectors = torch.as_tensor(embed(ids.to(ids_device(model)))).detach()
         if vectors.ndim != 2 or len(vectors) != len(ids) or not vectors.numel():
             raise UserError(
                 f"embed_examples returned the shape {list(vectors.shape)} for {len(ids)} ids. "

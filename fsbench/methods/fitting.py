@@ -9,7 +9,7 @@ import torch
 
 from fsbench.methods.base import CPU, Method
 from fsbench.methods.divergence import divergence_named
-from fsbench.methods.evaluation import predictor
+from fsbench.methods.evaluation import ids_device, predictor
 from fsbench.methods.generators import seed_generators
 from fsbench.parameters import Parameters
 from fsbench.protocol.curves import Curves
@@ -38,6 +38,7 @@ def fitted(
         device,
         curves,
     )
+    training.ids_device = ids_device(model)
     with divergence_named(model, curves), _subnormals_flushed():
         try:
             # A copy, so that a method which edits its inputs cannot affect a later run.

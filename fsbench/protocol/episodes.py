@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 
 from fsbench.hashing import ArrayFile, digest
+from fsbench.uploads import uploaded
 
 BYTES_IN_MEMORY = 2**24  # of each array that waits to be hashed; the rest waits on disk
 
@@ -36,7 +37,8 @@ class Episodes:
         return Episodes(self.support.clone(), self.query.clone(), self.seeds.clone())
 
     def to(self, device: torch.device) -> "Episodes":
-        return Episodes(self.support.to(device), self.query.to(device), self.seeds)
+        support, query = uploaded([self.support, self.query], device)
+        return Episodes(support, query, self.seeds)
 
     @property
     def examples(self) -> Tensor:
@@ -56,9 +58,9 @@ class LabelledEpisodes:
     answers: Tensor  # [episodes, queries], each from 0 to way - 1
 
     def to(self, device: torch.device) -> "LabelledEpisodes":
-        return LabelledEpisodes(
-            self.episodes.to(device), self.classes.to(device), self.answers.to(device)
-        )
+        parts = self.episodes.support, self.episodes.query, self.classes, self.answers
+        support, query, classes, answers = uploaded(parts, device)
+        return LabelledEpisodes(Episodes(support, query, self.episodes.seeds), classes, answers)
 
     def __getitem__(self, selection: slice) -> "LabelledEpisodes":
         return LabelledEpisodes(

@@ -36,6 +36,7 @@ class Training:
         self.pool = pool.copy()
         self.rng = rng
         self.device = device
+        self.ids_device = device  # where `episodes` puts them
         self.kept_step: int | None = None  # set by whatever selects weights, for the record
         self._validate = validate
         self._curves = curves or Curves()
@@ -67,7 +68,7 @@ class Training:
             shot=self.shot,
             query=self.query,
             chances=chances,
-        ).to(self.device)
+        ).to(self.ids_device)
 
     @property
     def can_validate(self) -> bool:

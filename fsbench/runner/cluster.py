@@ -10,7 +10,7 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
-from fsbench.errors import UserError
+from fsbench.errors import UserError, warn_once
 from fsbench.runner.devices import parse_devices
 from fsbench.runner.worker import Worker
 from fsbench.store.records import Batch
@@ -31,11 +31,12 @@ def run_on_cluster(
     with _dask_silenced(), _connect(address) as client:
         from distributed import as_completed
 
-        submitted = (
-            client.submit(partial(_execute, runs, devices, threads), pure=False, priority=-place)
-            for place, runs in enumerate(fits)
-        )
         try:
+            execute = partial(_execute, devices=_of_one_kind(client, devices), threads=threads)
+            submitted = (
+                client.submit(partial(execute, runs), pure=False, priority=-place)
+                for place, runs in enumerate(fits)
+            )
             futures = as_completed(islice(submitted, QUEUED_FITS))
             for future in futures:
                 save(batch := future.result())
@@ -51,6 +52,16 @@ def run_on_cluster(
                 f"The cluster at {address} failed: {cause}. Finished runs are kept, "
                 "and the same command resumes."
             ) from error
+
+
+def _of_one_kind(client: Any, devices: str) -> str:
+    """`auto` must not mean a GPU on some workers and the CPU on others, which round differently."""
+    if devices.strip().lower() != "auto":
+        return devices
+    on_cpu = [found == ["cpu"] for found in client.run(parse_devices, devices).values()]
+    if any(on_cpu) and not all(on_cpu):
+        warn_once("Some of the cluster's workers have no usable GPU, so all use the CPU.")
+    return "cpu" if any(on_cpu) else "cuda" if on_cpu else devices
 
 
 @contextmanager

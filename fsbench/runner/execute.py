@@ -8,6 +8,7 @@ import time
 import traceback
 from bdb import BdbQuit
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -16,6 +17,7 @@ from fsbench.data.dataset import Dataset
 from fsbench.errors import Infeasible, UserError
 from fsbench.hashing import checksum
 from fsbench.methods.base import Method
+from fsbench.methods.determinism import repeatable
 from fsbench.methods.divergence import divergence_named
 from fsbench.methods.evaluation import predictor, weights_kept
 from fsbench.methods.fitting import fitted
@@ -24,6 +26,7 @@ from fsbench.methods.measures.registry import MEASURES, MeasureInputs
 from fsbench.methods.parameter_files import files_unchanged
 from fsbench.methods.restoring import copied_weights, weights_file
 from fsbench.parameters import Parameters
+from fsbench.protocol.availability import available_examples
 from fsbench.protocol.curves import Curves
 from fsbench.protocol.problem import Problem
 from fsbench.runner.machine import PeakMemory, processor_name
@@ -37,8 +40,10 @@ from fsbench.store.records import Batch, CurveRecord, MeasurementRecord, Status
 from fsbench.suite.runs import FitRuns, Run
 
 OUT_OF_MEMORY = (
-    "The GPU ran out of memory. Lower --jobs so that fewer runs share it, or use --devices cpu."
+    "The GPU ran out of memory. Make the model or episode smaller, or use --devices cpu."
 )
+# If it runs out within CUDA or its libraries, the error has no class of its own.
+SIGNS_OF_NO_MEMORY = "CUDA error: out of memory", "_STATUS_ALLOC_FAILED"
 NO_DEBUGGER = "It stopped at a breakpoint, and a worker has no terminal. Run it with --debug."
 _datasets: dict[tuple[str, str], Dataset] = {}
 
@@ -54,6 +59,7 @@ def execute(runs: FitRuns, device: str, threads: int, *, debug: bool = False) ->
             batch = _perform_plugin(runs, dataset, torch.device(device), curves)
         else:
             batch = _perform(runs, runs[0].method.load(), dataset, torch.device(device), curves)
+        torch.cuda.empty_cache()  # for the workers that share this one's GPU
     except (Exception, SystemExit) as error:
         if debug and not isinstance(error, Infeasible):
             raise
@@ -67,11 +73,15 @@ def execute(runs: FitRuns, device: str, threads: int, *, debug: bool = False) ->
     return batch
 
 
+def ran_out_of_gpu_memory(batch: Batch) -> bool:
+    return (batch.runs[0].error or "").startswith(OUT_OF_MEMORY)
+
+
 def _verdict(error: BaseException) -> tuple[Status, str]:
     if isinstance(error, UserError):
         return "skipped" if isinstance(error, Infeasible) else "failed", str(error)
     cause = f"{type(error).__name__}: {error}".splitlines()[0]
-    if isinstance(error, torch.OutOfMemoryError):
+    if isinstance(error, torch.OutOfMemoryError) or any(s in cause for s in SIGNS_OF_NO_MEMORY):
         cause = OUT_OF_MEMORY
     elif isinstance(error, BdbQuit):
         cause = NO_DEBUGGER
@@ -86,7 +96,14 @@ def _perform_plugin(runs: FitRuns, dataset: Dataset, device: torch.device, curve
         with sandbox:
             batch = _perform(runs, method, dataset, device, curves)
     assert sandbox.importer
-    if unforeseen := plugin.with_imports(sandbox.importer).sources.keys() - plugin.sources.keys():
+    found = plugin.with_imports(sandbox.importer)
+    named = [str(first.params[key]) for key in first.file_checksums]  # which are hashed already
+    if unforeseen := [
+        module.name
+        for module in found.imported
+        if module.name in found.sources.keys() - plugin.sources.keys()
+        and not any(Path(module.file or "").name in value for value in named)
+    ]:
         batch.warnings.append(
             f"{plugin.path.name} imported {', '.join(sorted(unforeseen))} in a way that fsbench "
             "cannot foresee, so edits there will not renew its runs. Import it at the file's top."
@@ -97,13 +114,28 @@ def _perform_plugin(runs: FitRuns, dataset: Dataset, device: torch.device, curve
 def _perform(
     runs: FitRuns, method: type[Method], dataset: Dataset, device: torch.device, curves: Curves
 ) -> Batch:
+    batch = Batch()
+    with repeatable(device, lambda text: batch.warnings.append(f"{method.name}: {text}")):
+        _train_and_test(runs, method, dataset, device, curves, batch)
+    return batch
+
+
+def _train_and_test(
+    runs: FitRuns,
+    method: type[Method],
+    dataset: Dataset,
+    device: torch.device,
+    curves: Curves,
+    batch: Batch,
+) -> None:
     first = runs[0]
     params = method.Params.model_validate(first.params, strict=False)
     if first.setting is None or first.fit_id is None:
-        measurements = _measure(first, MeasureInputs(params, dataset, first.seed))
-        return Batch(runs=[run_record(first, "done")], measurements=measurements)
+        batch.measurements = _measure(first, MeasureInputs(params, dataset, first.seed))
+        batch.runs = [run_record(first, "done")]
+        return
 
-    problem = Problem(dataset, first.setting, first.seed)
+    problem = Problem(dataset, first.method.training_setting(first.setting), first.seed)
     if not method.control:
         warm_up(device)
     memory, started = PeakMemory(device), time.perf_counter()
@@ -112,7 +144,7 @@ def _perform(
 
     saves = frozenset().union(*(run.saves for run in runs))
     weights = copied_weights(model) if "weights" in saves else None
-    batch, generators = Batch(), GeneratorState()
+    generators = GeneratorState()
     for run in runs:
         with generators.replayed(), weights_kept(model), divergence_named(model, curves):
             _evaluate(run, model, params, problem, batch)
@@ -132,7 +164,6 @@ def _perform(
     for record in batch.runs:
         record.train_seconds, record.peak_memory = train_seconds, peak_memory
         record.weights_hash = weights_hash
-    return batch
 
 
 def _evaluate(run: Run, model: Method, params: Parameters, problem: Problem, batch: Batch) -> None:
@@ -146,6 +177,7 @@ def _evaluate(run: Run, model: Method, params: Parameters, problem: Problem, bat
     training = problem.training(predictor(model), None, model.device)
     validation_accuracy = training.validate() if training.can_validate else None
     batch.measurements += _measure(run, MeasureInputs(params, dataset, run.seed, model, training))
+    available = available_examples(dataset, problem.split, run.setting, run.seed)
     batch.episodes += test.episodes
     batch.predictions += test.predictions
     batch.runs.append(
@@ -155,8 +187,8 @@ def _evaluate(run: Run, model: Method, params: Parameters, problem: Problem, bat
             test_accuracy_std=float(accuracy.std(ddof=1)) if len(accuracy) > 1 else None,
             validation_accuracy=validation_accuracy,
             kept_step=model.kept_step,
-            available_classes=training.class_count,
-            available_labels=len(training.examples),
+            available_classes=len(available),
+            available_labels=sum(map(len, available)),
             test_seconds=test_seconds,
             episodes_hash=test.episodes_hash,
         )

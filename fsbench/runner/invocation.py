@@ -16,7 +16,14 @@ from fsbench.report.tables.catalogue import stored_suite_table
 from fsbench.runner.cluster import run_on_cluster
 from fsbench.runner.devices import assign_workers, parse_devices
 from fsbench.runner.local import run_in_this_process, run_locally
-from fsbench.runner.pending import finished_runs, near_misses, unfinished, whole_fits
+from fsbench.runner.ordering import longest_first
+from fsbench.runner.pending import (
+    check_defaults,
+    finished_runs,
+    near_misses,
+    unfinished,
+    whole_fits,
+)
 from fsbench.runner.plan import make_plan
 from fsbench.runner.progress import progress
 from fsbench.runner.records import run_record
@@ -83,6 +90,8 @@ class Invocation:
         share = [run for run in plan.runs.values() if plan.places[run.id] % count == index - 1]
         self.skipped = [run for run in share if run.id in plan.skipped]
         feasible = [run for run in share if run.id not in plan.skipped]
+        if not options.rerun:
+            check_defaults(database, feasible)
         self.pending = feasible if options.rerun else unfinished(feasible, self.finished)
         already_done = len(share) - len(self.skipped) - len(self.pending)
         self.tally = Tally(0, already_done, len(self.skipped), 0, list(plan.lacking))
@@ -129,6 +138,7 @@ class Invocation:
 
     def _execute(self) -> None:
         fits, written = whole_fits(self.pending, self.finished), 0.0
+        fits = longest_first(fits, self.plan.invocation.datasets)
         runs = {run.id: run for fit in fits for run in fit}
         pending = {run.id for run in self.pending}
         shown = progress(len(pending), bar=not self.options.debug)

@@ -7,7 +7,7 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from multiprocessing import resource_tracker
 
 
@@ -35,6 +35,14 @@ def attach_to(parent: int) -> None:
 
 
 def _end_with(parent: int) -> None:
-    while os.getppid() == parent:
-        time.sleep(0.2)
+    if sys.platform == "win32":
+        import _winapi
+
+        # An orphan keeps its parent's id there, and in a venv its parent is a launcher.
+        with suppress(OSError):  # the command has ended already
+            command = _winapi.OpenProcess(_winapi.SYNCHRONIZE, False, parent)
+            _winapi.WaitForSingleObject(command, _winapi.INFINITE)
+    else:
+        while os.getppid() == parent:
+            time.sleep(0.2)
     os._exit(1)

@@ -1,11 +1,13 @@
 """Which runs are still to do, given what the database holds."""
 
+import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from fsbench.errors import UserError
 from fsbench.protocol.identity import Identity
 from fsbench.protocol.setting import Setting
 from fsbench.report.layout import counted
@@ -16,7 +18,9 @@ from fsbench.suite.runs import FitRuns, Run, by_fit
 
 FINISHED = """
     SELECT
-        run_id, fit_id, test_episodes, test_accuracy, measures, weights_hash IS NOT NULL,
+        run_id, fit_id, test_accuracy, measures,
+        {'episodes': test_episodes, 'class_percent': class_percent, 'label_percent': label_percent},
+        weights_hash IS NOT NULL,
         run_id IN (SELECT run_id FROM predictions), fit_id IN (SELECT fit_id FROM embeddings)
     FROM runs WHERE status = 'done'
 """
@@ -24,14 +28,17 @@ OF_METHODS = f"""
     SELECT {IDENTITY_COLUMNS} FROM runs WHERE status = 'done' AND way NOTNULL AND method IN ?
     ORDER BY run_id
 """
+PARAMS_OF_GROUPS = """
+    SELECT DISTINCT group_id, params FROM runs WHERE status = 'done' AND group_id IN ?
+"""
 UNSEEN_KEYS = "query", "episodes", "holdout"
 
 
 class Finished(NamedTuple):
     fit_id: str | None
-    episodes: int
     accuracy: float
     measures: list[str]
+    own_keys: dict[str, Any]  # of its setting, in which the runs of one fit may differ
     saves: frozenset[str]
 
 
@@ -42,14 +49,14 @@ def finished_runs(database: Path) -> dict[str, Finished]:
     with reading(database) as connection:
         rows = connection.execute(FINISHED).fetchall()
     on_disk, finished = fits_in(weights_folder(database)), {}
-    for run_id, fit_id, episodes, accuracy, measures, weights, predictions, embeddings in rows:
+    for run_id, fit_id, accuracy, measures, own_keys, weights, predictions, embeddings in rows:
         held = {
             "weights": weights and fit_id in on_disk,
             "predictions": predictions,
             "embeddings": embeddings,
         }
         saves = frozenset(filter(held.get, held))
-        finished[run_id] = Finished(fit_id, episodes, accuracy, measures, saves)
+        finished[run_id] = Finished(fit_id, accuracy, measures, own_keys, saves)
     return finished
 
 
@@ -77,7 +84,7 @@ def whole_fits(runs: Sequence[Run], finished: Mapping[str, Finished]) -> list[Fi
         first, members = asked[0], {run.id: run for run in asked}
         if first.setting:
             for stored in stored_by_fit.get(first.fit_id, []):
-                setting = replace(first.setting, episodes=stored.episodes)
+                setting = replace(first.setting, **stored.own_keys)
                 other = replace(first, setting=setting, measures=(), saves=frozenset())
                 members.setdefault(other.id, other)
         fits.append(tuple(_keeping(run, finished.get(run.id)) for run in members.values()))
@@ -126,3 +133,22 @@ def _but_for_unseen_keys(identity: Identity) -> str:
 def _differing(ours: Setting | None, theirs: Setting | None) -> dict[str, tuple[int, int]]:
     pairs = {key: (getattr(ours, key), getattr(theirs, key)) for key in UNSEEN_KEYS}
     return {key: pair for key, pair in pairs.items() if pair[0] != pair[1]}
+
+
+def check_defaults(database: Path, runs: Sequence[Run]) -> None:
+    """An id leaves out the defaults, which a plug-in may read from a file or the environment."""
+    groups = {run.group_id: run for run in runs if run.method.plugin}
+    if not groups or not exists(database):
+        return
+    with reading(database) as connection:
+        stored = connection.execute(PARAMS_OF_GROUPS, [list(groups)]).fetchall()
+    for group_id, params in stored:
+        run = groups[group_id]
+        for key, then in json.loads(params).items():
+            now = run.params.get(key, then)
+            if now != then and key not in run.file_checksums:
+                raise UserError(
+                    f"The default of `{key}` in {run.method.name} is {now!r}, and was {then!r} in "
+                    "stored runs of the same code. Write it into the code, raise the method's "
+                    "`version`, or replace all those runs with --rerun."
+                )

@@ -97,7 +97,7 @@ def _add_dataset(
     first_place = [source.name for source in suite.sources].index(source.name)
     for place, fit in enumerate(by_fit(runs.values()), start=first_place):
         plan.places |= {run.id: place for run in fit}
-    # Seed by seed, so that a table is whole early and then gains seeds.
+    # Seed by seed, so that among fits of one length every cell gets a seed before any gets two.
     plan.runs |= {run.id: run for run in sorted(runs.values(), key=lambda run: run.seed)}
 
     problems = {(run.setting, run.seed) for run in runs.values() if run.setting}

@@ -77,7 +77,12 @@ def is_corruption(error: duckdb.Error) -> bool:
 
 
 def _is_lock(error: duckdb.Error) -> bool:
-    signs = "Could not set lock", "file handle conflict", "used by another process"
+    signs = (
+        "Could not set lock",  # Linux and macOS
+        "file handle conflict",  # within one process
+        "used by another process",  # Windows, if it speaks English
+        "File is already open in",  # which DuckDB adds there in any language
+    )
     return any(sign in str(error) for sign in signs)
 
 

@@ -60,7 +60,8 @@ class Run:
 
     @cached_property
     def fit_id(self) -> str | None:
-        return self.identity.fit_id
+        setting = self.setting and self.method.training_setting(self.setting)
+        return self.identity._replace(setting=setting).fit_id
 
     def __str__(self) -> str:
         changes = describe_values(self.changed_params)

@@ -178,3 +178,45 @@ def test_a_saved_fit_is_refused_once_its_file_has_changed(cli):
     write("sign.txt", "-1")
     with pytest.raises(fsbench.UserError, match="has changed since the run"):
         fsbench.load_fit(run_id, suite)
+
+
+BY_PATH = """
+    from importlib.util import module_from_spec, spec_from_file_location
+    def load(path):
+        spec = spec_from_file_location("any", path)
+        spec.loader.exec_module(module := module_from_spec(spec))
+        return module
+"""
+
+
+def test_files_that_are_loaded_by_path_are_hashed_and_travel():
+    write("a/part.py", "SIGN = 1"), write("b/part.py", "SIGN = 1")
+    top = f"{BY_PATH}    SIGN = load('a/part.py').SIGN * load('b/part.py').SIGN"
+    write_plugin(top=top, fit="self.sign = SIGN")
+    earlier = planned()
+    write("b/part.py", "SIGN =-1")
+    later = planned()
+    assert earlier[0].id != later[0].id
+    assert accuracy(earlier) > 0.5 > accuracy(later)
+
+
+@pytest.mark.parametrize(("path", "warned"), [("'other.py'", True), ("self.params.part", False)])
+def test_a_file_that_fit_loads_by_path_gets_a_warning_unless_a_parameter_names_it(path, warned):
+    write("part.py", "SIGN = 1"), write("other.py", "SIGN = 1")
+    members = "class Params(fsbench.Parameters):\n    part: str = 'part.py'"
+    write_plugin(top=BY_PATH, members=members, fit=f"self.sign = load({path}).SIGN")
+    batch = execute(planned(), "cpu", 1)
+    assert (batch.runs[0].status, bool(batch.warnings)) == ("done", warned)
+
+
+def test_a_default_that_changed_outside_the_code_is_refused(cli, monkeypatch):
+    members = "class Params(fsbench.Parameters):\n    sign: int = int(os.environ['SIGN'])"
+    write_plugin(top="import os", members=members, fit="self.sign = self.params.sign")
+    suite = write_suite(methods="mine", plugins="mine.py")
+    monkeypatch.setenv("SIGN", "1")
+    assert cli("run", suite).code == 0
+    monkeypatch.setenv("SIGN", "-1")
+    code, _, err = cli("run", suite, "--set", "mine.sign=-1")
+    assert (code, "`sign` in mine is -1, and was 1" in err) == (2, True)
+    assert cli("run", suite, "--rerun").code == cli("run", suite).code == 0
+    assert rows("SELECT mean < 0.3 FROM summary") == [(True,)]

@@ -7,7 +7,6 @@ from torch.testing import assert_close
 from fsbench.errors import Infeasible
 from fsbench.nn.encoders import gin
 from fsbench.nn.encoders.gin import GIN
-from fsbench.nn.ops import products
 from tests.plain.graph.gin import PlainGIN
 from tests.plain.graphs import graph_set, random_graphs
 
@@ -21,14 +20,6 @@ def fast_and_plain(features):
     for parameter in fast.parameters():
         parameter.data += 0.1 * torch.randn_like(parameter)
     return fast, PlainGIN(fast, GRAPHS, features)
-
-
-@pytest.fixture(autouse=True, params=["as small batches", "as large batches"])
-def batch_size(request, monkeypatch):
-    """Only large batches have padded rows and take their products from oneDNN."""
-    if request.param == "as large batches":
-        monkeypatch.setattr(products, "FEWEST_MULTIPLICATIONS", 0)
-        monkeypatch.setattr(gin, "common_size", lambda rows: rows + 3)
 
 
 @pytest.mark.parametrize("features", ["degree", "tags", "attributes"])

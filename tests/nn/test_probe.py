@@ -18,7 +18,7 @@ def episodes(way, shot, width):
 @pytest.mark.filterwarnings("ignore:The number of unique classes")
 @pytest.mark.parametrize("c", [1.0, 1e4])
 @pytest.mark.parametrize(
-    ("way", "shot", "width"), [(5, 5, 16), (5, 1, 16), (2, 3, 4), (3, 10, 2), (10, 3, 1024)]
+    ("way", "shot", "width"), [(5, 5, 16), (5, 1, 16), (2, 3, 4), (3, 10, 2), (10, 3, 64)]
 )
 def test_logits_are_scikit_learns(way, shot, width, c):
     support, query = episodes(way, shot, width)

@@ -30,8 +30,10 @@ def test_subgraphs_are_induced_by_the_nodes_within_reach(radius, most):
             assert set(nodes) == reach
     blocks = [dense[np.ix_(nodes, nodes)] for nodes in members(subgraphs)]
     assert (subgraphs.edges.toarray() == block_diag(*blocks)).all()
-    means = [nodes.mean() for nodes in members(subgraphs)]
-    assert subgraphs.mean @ subgraphs.nodes == pytest.approx(means)
+    propagated = subgraphs.edges @ subgraphs.nodes
+    assert subgraphs.reading(subgraphs.nodes, 31) @ np.arange(31) == pytest.approx(propagated)
+    means = [propagated[subgraphs.owners == owner].mean() for owner in range(4)]
+    assert subgraphs.mean_after_propagation @ subgraphs.nodes == pytest.approx(means)
 
 
 def test_a_sample_depends_on_its_centre_and_the_seed_alone():
@@ -41,7 +43,9 @@ def test_a_sample_depends_on_its_centre_and_the_seed_alone():
     assert sample([7], seed=0) == sample([3, 5, 7], seed=0) != sample([7], seed=1)
 
 
-def test_members_may_come_in_any_order_and_with_gaps():
+@pytest.mark.parametrize("table", [0, 1000], ids=["by search", "by table"])
+def test_members_may_come_in_any_order_and_with_gaps(table, monkeypatch):
+    monkeypatch.setattr("fsbench.nn.graphs.subgraphs.TABLE_PER_LOOKUP", table)
     groups = np.random.default_rng(0).permuted(np.tile(np.arange(31), (3, 1)), axis=1)[:, :12]
     groups[0, 0] = groups[1, 4:6] = groups[2, 9:] = NOBODY
     padded = np.pad(MATRIX.toarray(), (0, 1))  # NOBODY indexes the added zeros

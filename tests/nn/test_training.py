@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 
+from fsbench.methods.base import CPU
 from fsbench.nn.meta.training import TrainingParameters, keep_best
 from fsbench.protocol.curves import Curves
 from fsbench.protocol.setting import Setting
@@ -65,7 +66,7 @@ def test_logging_neither_reads_a_tensor_nor_keeps_its_graph():
     weight = torch.ones(1, device="meta", requires_grad=True)  # which has no value to read
     for _ in range(3):
         training.log("loss", 2 * weight)
-    assert not curves._sums["loss"].requires_grad
+    assert [value.requires_grad for value in curves._unread["loss"]] == [False] * 3
     with pytest.raises(RuntimeError, match="meta"):
         training.record(3)
 
@@ -79,7 +80,7 @@ def test_a_wrong_log_says_what_it_takes(name, value):
 def training_with(accuracies):
     curves, validate = Curves(), iter(accuracies).__next__ if accuracies else None
     groups, rng = list(np.arange(20).reshape(2, 10)), np.random.default_rng(0)
-    return Training(groups, None, Setting(2, 1), None, rng, "cpu", validate, curves), curves
+    return Training(groups, np.arange(20), Setting(2, 1), None, rng, CPU, validate, curves), curves
 
 
 def curve(curves, name):

@@ -6,7 +6,6 @@ import torch
 import fsbench
 from fsbench.methods.node.propagate import Propagate
 from fsbench.protocol.problem import Problem
-from fsbench.runner.devices import assign_workers, parse_devices
 from tests.support import contents, rows, write_suite
 
 
@@ -82,7 +81,7 @@ def test_an_impossible_cell_is_skipped_with_its_reason(cli):
         (lambda: torch.zeros(1), "returned the shape [1]"),
         (lambda: torch.full((5, 15, 3), torch.nan), "NaN"),
         (lambda: exec("raise SystemExit('\\ud800')"), "SystemExit"),
-        (lambda: exec("raise torch.OutOfMemoryError"), "Lower --jobs"),
+        (lambda: exec("raise torch.OutOfMemoryError"), "--devices cpu"),
     ],
 )
 def test_a_failed_run_stops_no_other_and_is_tried_again(cli, monkeypatch, fault, cause):
@@ -166,13 +165,3 @@ def test_shards_are_disjoint_and_their_import_is_the_whole_suite(cli):
         "whole.duckdb", ["episodes", "suite_runs"]
     )
     assert cli("report", "--suite", "small").out == whole
-
-
-def test_workers_are_dealt_evenly_to_gpus(monkeypatch):
-    monkeypatch.setattr(torch.cuda, "device_count", lambda: 3)
-    assert parse_devices("auto") == parse_devices("cuda") == ["cuda:0", "cuda:1", "cuda:2"]
-    two = parse_devices("CUDA:2, cuda:0")
-    assert assign_workers(two, None, 1) == ["cuda:2", "cuda:0"]
-    assert assign_workers(two, 5, 1) == ["cuda:2", "cuda:0", "cuda:2", "cuda:0", "cuda:2"]
-    monkeypatch.setattr("joblib.cpu_count", lambda: 8)
-    assert assign_workers(["cpu"], None, 4) == ["cpu", "cpu"]

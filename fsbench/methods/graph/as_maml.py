@@ -109,9 +109,12 @@ class ASMAML(GraphMethod):
         "Ma et al., Adaptive-Step Graph Meta-Learner for Few-Shot Graph Classification, CIKM 2020"
     )
     way_limited = True
+    typical_seconds = 70
+    ids_on_host = True
 
     class Params(EpisodicParameters):
         features: Features = "degree"
+        standardise: bool = False  # tags or attributes too; on large ones the inner loop diverges
         episodes_per_step: Size = 1
         weight_decay: Weight = 1e-5
         inner_lr: Weight = 0.01
@@ -125,7 +128,9 @@ class ASMAML(GraphMethod):
 
     def fit(self, graphs: GraphSet, training: Training) -> None:
         self.graphs = graphs
-        self.colours, vectors = node_inputs(graphs, self.params.features, training.pool)
+        self.colours, vectors = node_inputs(
+            graphs, self.params.features, training.pool, self.params.standardise
+        )
         self.inputs = torch.from_numpy(vectors).float()
         support_nodes = training.way * training.shot * graphs.node_counts.mean()
         self.episodes_at_once = math.ceil(SUPPORT_NODES_AT_ONCE / support_nodes)
@@ -157,6 +162,7 @@ class ASMAML(GraphMethod):
         Returns the mean query loss.
         """
         descent, query = self.descent(episodes), self.nodes(episodes.query)
+        answers = answers.to(self.device, non_blocking=True)
         signals = torch.stack([descent.step() for _ in range(steps)])
         with torch.no_grad():
             logits = [self.run(weights, query)[0] for weights in descent.path[FEWEST_STEPS:-1]]
@@ -207,19 +213,21 @@ class ASMAML(GraphMethod):
         return torch.func.functional_call(self.network, weights, nodes, tie_weights=False)
 
     def nodes(self, ids: Tensor) -> NodeStates:
-        batch, nodes = GraphBatch.of(self.graphs, ids)
+        batch, nodes = GraphBatch.of(self.graphs, ids, self.device)
         return NodeStates(batch, self.inputs[self.colours[nodes]].to(self.device))
 
 
 def node_inputs(
-    graphs: GraphSet, features: Features, pool: np.ndarray
+    graphs: GraphSet, features: Features, pool: np.ndarray, standardise: bool = False
 ) -> tuple[np.ndarray, np.ndarray]:
     """As `initial_colours`, but a degree is one number, scaled so that hubs do not diverge."""
-    if features != "degree":
-        return initial_colours(graphs, features)
-    logarithms = np.log1p(np.arange(graphs.degrees.max() + 1))[:, None]
-    in_training = graphs.degrees[np.isin(graphs.graph_of_node, pool)]
-    return graphs.degrees, standardised(logarithms, in_training)
+    if features == "degree":
+        colours, vectors = graphs.degrees, np.log1p(np.arange(graphs.degrees.max() + 1))[:, None]
+    else:
+        colours, vectors = initial_colours(graphs, features)
+    if features == "degree" or standardise:
+        vectors = standardised(vectors, colours[np.isin(graphs.graph_of_node, pool)])
+    return colours, vectors
 
 
 @torch.no_grad()

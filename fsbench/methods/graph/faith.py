@@ -15,11 +15,11 @@ from fsbench.nn.heads.losses import cross_entropy
 from fsbench.nn.heads.prototypes import squared_distances
 from fsbench.nn.heads.similarity_graph import NO_CLASS, Adjacency, merge_equal, similarity_graph
 from fsbench.nn.meta.training import EpisodicParameters, train
-from fsbench.nn.ops.products import linear
 from fsbench.parameters import Count, Weight
 from fsbench.protocol.episodes import Episodes, LabelledEpisodes
 from fsbench.protocol.randomness import stream
 from fsbench.protocol.training import Training
+from fsbench.uploads import uploaded
 
 WIDTH = 300
 DROPOUT = 0.5
@@ -35,7 +35,7 @@ class Level(nn.Module):
 
     def forward(self, z: Tensor, classes: Tensor, copies: Tensor | None) -> tuple[Tensor, Tensor]:
         a = similarity_graph(z, classes, self.adjacency, copies)
-        h, g = linear(a, linear(z, self.linear.weight, self.linear.bias).T).split(WIDTH, dim=1)
+        h, g = (a @ self.linear(z)).split(WIDTH, dim=1)
         return F.leaky_relu(h), g
 
 
@@ -52,13 +52,14 @@ class Hierarchy(nn.Module):
 
     def samples(self, z_s: Tensor, classes: Tensor, forms: Tensor) -> tuple[Tensor, Tensor]:
         """H_s, [samples, WIDTH], and G_s, [samples, 1]."""
-        kept, copies, places = merge_equal(forms, classes)
-        h_s, g_s = self.sample_level(z_s.index_select(0, kept), classes[kept], copies.to(z_s))
+        merged = merge_equal(forms, classes)
+        kept, copies, places, classes = uploaded([*merged, classes[merged.kept]], z_s.device)
+        h_s, g_s = self.sample_level(z_s.index_select(0, kept), classes, copies.to(z_s))
         return h_s.index_select(0, places), g_s.index_select(0, places)
 
     def prototypes(self, z_p: Tensor, classes: Tensor) -> tuple[Tensor, Tensor]:
         """H_p, [prototypes, WIDTH], and G_p, [prototypes, 1]."""
-        return self.prototype_level(z_p, classes, None)
+        return self.prototype_level(z_p, classes.to(z_p.device, non_blocking=True), None)
 
     def tasks(self, z_t: Tensor) -> Tensor:
         """H_t, [tasks, WIDTH]."""
@@ -100,6 +101,8 @@ class FAITH(GraphMethod):
         "Task Graphs, IJCAI 2022"
     )
     transductive = True
+    typical_seconds = 60
+    ids_on_host = True
 
     class Params(EpisodicParameters):
         features: Features = "degree"
@@ -150,13 +153,13 @@ class FAITH(GraphMethod):
         return self.encoder(ids)
 
     def predict(self, episodes: Episodes) -> Tensor:
-        z = self.encoder(torch.arange(self.graph_count, device=self.device))
+        z = self.encoder(torch.arange(self.graph_count))
         new_classes = self.source.class_count + torch.arange(episodes.support.shape[1])
         scores = []
         for current in episodes.split(1):
             rng = stream(int(current.seeds), "support tasks")
             related = self.support_tasks(z[current.support[0]], rng)
-            classes = torch.cat([new_classes.to(self.device), related.classes.flatten()])
+            classes = torch.cat([new_classes, related.classes.flatten()])
             z_s = z[samples(current, related.episodes)]
             scores.append(self.solve(z_s, current, related.episodes, classes, scored=1))
         return torch.cat(scores)

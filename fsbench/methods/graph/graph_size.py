@@ -23,6 +23,7 @@ class GraphSize(GraphMethod):
     citation = "A control of fsbench"
     control = True
     uses_labels = False
+    typical_seconds = 0.1
 
     def fit(self, graphs: GraphSet, training: Training) -> None:
         sizes = np.log(np.stack([graphs.node_counts, 1 + 2 * graphs.edge_counts], axis=1))

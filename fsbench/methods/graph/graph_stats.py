@@ -27,6 +27,7 @@ class GraphStats(GraphMethod):
     title = "Graph stats"
     citation = "A control of fsbench"
     control = True
+    typical_seconds = 0.2
 
     def fit(self, graphs: GraphSet, training: Training) -> None:
         (raw,) = cached(graphs, "statistics", lambda: [statistics(graphs)])

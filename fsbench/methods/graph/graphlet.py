@@ -28,6 +28,8 @@ class Graphlet(GraphMethod):
         "Shervashidze et al., Efficient Graphlet Kernels for Large Graph Comparison, AISTATS 2009"
     )
     uses_labels = False
+    typical_seconds = 2
+    ids_on_host = True
 
     class Params(Parameters):
         classifier: KernelClassifier = "nearest"

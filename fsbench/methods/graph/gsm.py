@@ -67,6 +67,7 @@ class GSM(GraphMethod):
         "Chauhan, Nathani and Kaul, Few-Shot Learning on Graphs via Super-Classes Based on Graph "
         "Spectral Measures, ICLR 2020"
     )
+    typical_seconds = 40
 
     class Params(Parameters):
         features: Features = "degree"
@@ -111,7 +112,8 @@ class GSM(GraphMethod):
         """The cross-entropies of a batch's classes and super-classes."""
         table = np.stack([training.examples, training.labels, self.super_class[training.labels]])
         batch = training.rng.permutation(table.shape[1])[: self.params.batch_size]
-        ids, labels, groups = torch.as_tensor(table[:, None, None, batch], device=self.device)
+        ids, labels, groups = torch.from_numpy(table[:, None, None, batch])
+        groups = groups.to(self.device, non_blocking=True)
         x, last, s = self.embed(ids)
         logits = self.classifier(x, self.neighbourhoods(last, groups), draw)
         return cross_entropy(logits, labels) + cross_entropy(s, groups)
@@ -120,7 +122,7 @@ class GSM(GraphMethod):
         return self.embed(ids)[0]
 
     def predict(self, episodes: Episodes) -> Tensor:
-        x, last, s = self.embed(torch.arange(self.graph_count, device=self.device))
+        x, last, s = self.embed(torch.arange(self.graph_count))
         groups = s.argmax(-1)
         scores = []
         for chunk in episodes.split(EPISODES_AT_ONCE):

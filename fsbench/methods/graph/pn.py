@@ -24,6 +24,8 @@ class PN(GraphMethod):
     title = "PN"
     version = 2
     citation = "Snell, Swersky and Zemel, Prototypical Networks for Few-shot Learning, NeurIPS 2017"
+    typical_seconds = 20
+    ids_on_host = True
 
     class Params(EpisodicParameters):
         features: Features = "degree"

@@ -18,7 +18,7 @@ from fsbench.nn.graphs.colours import Features, initial_colours
 from fsbench.nn.heads.losses import cross_entropy
 from fsbench.nn.heads.prototypes import prototype_scores
 from fsbench.nn.meta.training import EpisodicParameters, train
-from fsbench.nn.ops.sparse import SparseMatrix, on_host
+from fsbench.nn.ops.sparse import SparseMatrix, on_host, to_device
 from fsbench.parameters import DropoutRate, Size, Weight
 from fsbench.protocol.episodes import Episodes
 from fsbench.protocol.training import Training
@@ -74,6 +74,8 @@ class PNTAE(GraphMethod):
     name = "pn-tae"
     title = "PN-TAE"
     citation = "Crisostomi et al., Metric Based Few-Shot Graph Classification, LoG 2022"
+    typical_seconds = 12
+    ids_on_host = True
 
     class Params(EpisodicParameters):
         features: Features = "degree"
@@ -108,7 +110,7 @@ class PNTAE(GraphMethod):
 
     def encode(self, ids: Tensor, gamma: Tensor, beta: Tensor) -> Tensor:
         """[episodes, graphs] to [episodes, graphs, width]. γ and β are [episodes, L + 1, width]."""
-        batch, nodes = GraphBatch.of(self.graphs, ids)
+        batch, nodes = GraphBatch.of(self.graphs, ids, self.device)
         h: SparseMatrix | Tensor = SparseMatrix(self.inputs[self.colours[nodes]], self.device)
         joined = h @ self.joins[0] + self.join_bias
         for index, layer in enumerate(self.layers):
@@ -138,10 +140,8 @@ class PNTAE(GraphMethod):
         batch = training.episodes()
         (support,), (query,) = self.embed(batch.episodes)
         (answers,) = batch.answers
-        a, b, lam, mask = (
-            torch.as_tensor(part, device=self.device)
-            for part in draw_mixtures(on_host(answers), self.params.width, training.rng)
-        )
+        mixtures = draw_mixtures(on_host(answers), self.params.width, training.rng)
+        a, b, lam, mask = to_device(self.device, *mixtures)
         scores = self.scores(support, query)
         targets = lam * scores[a].softmax(1) + (1 - lam) * scores[b].softmax(1)
         mixed = self.scores(support, torch.where(mask, query[a], query[b]))

@@ -45,6 +45,8 @@ class Relation(GraphMethod):
     title = "Relation"
     version = 2
     citation = "Sung et al., Learning to Compare: Relation Network for Few-Shot Learning, CVPR 2018"
+    typical_seconds = 20
+    ids_on_host = True
 
     class Params(EpisodicParameters):
         features: Features = "degree"

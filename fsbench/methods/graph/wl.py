@@ -23,6 +23,8 @@ class WL(GraphMethod):
     title = "WL"
     citation = "Shervashidze et al., Weisfeiler-Lehman Graph Kernels, JMLR 2011"
     uses_labels = False
+    typical_seconds = 1
+    ids_on_host = True
 
     class Params(Parameters):
         features: Features = "degree"

@@ -14,7 +14,7 @@ from fsbench.nn.graphs.subgraphs import induce, selection
 from fsbench.nn.heads.losses import contrastive_loss
 from fsbench.nn.heads.probe import probe_scores
 from fsbench.nn.meta.training import TrainingParameters, train
-from fsbench.nn.ops.sparse import SparseMatrix, on_host
+from fsbench.nn.ops.sparse import distinct, on_host, to_device
 from fsbench.parameters import Count, Size
 from fsbench.protocol.episodes import Episodes
 from fsbench.protocol.training import Training
@@ -37,6 +37,8 @@ class COSMIC(NodeMethod):
     name = "cosmic"
     title = "COSMIC"
     citation = "Wang et al., Contrastive Meta-Learning for Few-shot Node Classification, KDD 2023"
+    typical_seconds = 8
+    ids_on_host = True
 
     class Params(TrainingParameters):
         steps: Count = 2000
@@ -55,7 +57,7 @@ class COSMIC(NodeMethod):
         train(self, self.loss, training, self.params)
 
     def embed(self, x: sparse.csr_array, propagation: sparse.csr_array) -> Tensor:
-        h = self.encoder(SparseMatrix(x, self.device), SparseMatrix(propagation, self.device))
+        h = self.encoder(*to_device(self.device, x, propagation))
         return F.normalize(self.activation(h))
 
     def propagation(self, members: np.ndarray) -> sparse.csr_array:
@@ -82,17 +84,17 @@ class COSMIC(NodeMethod):
         z, s = h[:, 0], (shares[:, None] @ h).squeeze(1)
 
         class_sizes = [training.shot] * training.way + [PARTNER_SHOT] * len(drawn)
-        labels = torch.repeat_interleave(torch.tensor(class_sizes, device=self.device))
+        labels = torch.repeat_interleave(torch.tensor(class_sizes)).to(self.device)
         return contrastive_loss(torch.cat([z, s]), labels.repeat(2), TEMPERATURE)
 
     def embed_examples(self, ids: Tensor) -> Tensor:
-        nodes, places = ids.unique(return_inverse=True)
-        members = self.members[on_host(nodes)]
+        nodes, places = distinct(ids)
+        members = self.members[nodes]
         # Only the centres' rows are wanted, and all copies of a node can share one product with W.
         centres = self.propagation(members)[:: self.params.subgraph_size]
         centres = centres @ selection(members.ravel(), len(self.graph))
         sources, (block,) = receptive_field(centres, 1, np.arange(len(nodes)))
-        return self.embed(self.graph.features[sources], block)[places]
+        return self.embed(self.graph.features[sources], block)[torch.from_numpy(places)]
 
     def predict(self, episodes: Episodes) -> Tensor:
         return probe_scores(*episodes.separate(self.embed_examples(episodes.examples)))

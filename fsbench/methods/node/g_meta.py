@@ -33,6 +33,8 @@ class GMeta(NodeMethod):
     name = "g-meta"
     title = "G-Meta"
     citation = "Huang and Zitnik, Graph Meta Learning via Local Subgraphs, NeurIPS 2020"
+    typical_seconds = 4
+    ids_on_host = True
 
     class Params(AdaptationParameters):
         steps: Count = 500

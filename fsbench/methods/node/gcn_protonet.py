@@ -23,6 +23,8 @@ class GCNProtoNet(NodeMethod):
     name = "gcn-protonet"
     title = "GCN-ProtoNet"
     citation = "Snell, Swersky and Zemel, Prototypical Networks for Few-shot Learning, NeurIPS 2017"
+    typical_seconds = 20
+    ids_on_host = True
 
     class Params(EpisodicParameters):
         steps: Count = 4000

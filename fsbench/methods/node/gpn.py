@@ -27,6 +27,8 @@ class GPN(NodeMethod):
         "Ding et al., Graph Prototypical Networks for Few-shot Learning on Attributed Networks, "
         "CIKM 2020"
     )
+    typical_seconds = 6
+    ids_on_host = True
 
     class Params(EpisodicParameters):
         lr: Weight = 0.005

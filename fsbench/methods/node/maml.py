@@ -26,6 +26,8 @@ class MAML(NodeMethod):
         "Finn et al., Model-Agnostic Meta-Learning for Fast Adaptation of Deep Networks, ICML 2017"
     )
     way_limited = True
+    typical_seconds = 5
+    ids_on_host = True
 
     class Params(AdaptationParameters):
         steps: Count = 2000

@@ -30,6 +30,8 @@ class MetaGNN(NodeMethod):
         "Zhou et al., Meta-GNN: On Few-shot Node Classification in Graph Meta-learning, CIKM 2019"
     )
     way_limited = True
+    typical_seconds = 4
+    ids_on_host = True
 
     class Params(AdaptationParameters):
         steps: Count = 2000

@@ -36,6 +36,8 @@ class NaQ(NodeMethod):
     title = "NaQ"
     citation = "Jung et al., Unsupervised Episode Generation for Graph Meta-learning, ICML 2024"
     uses_labels = False
+    typical_seconds = 20
+    ids_on_host = True
 
     class Params(TrainingParameters):
         steps: Count = 4000
@@ -65,9 +67,9 @@ class NaQ(NodeMethod):
         support = training.rng.choice(self.candidates, training.way, replace=False)
         answers, ranks = np.nonzero(self.similar[support] != NOBODY)
         nodes = np.concatenate([support, self.similar[support[answers], ranks]])
-        z = self.encoder(torch.as_tensor(nodes, device=self.device)).relu()
+        z = self.encoder(torch.from_numpy(nodes)).relu()
         scores = -squared_distances(z[training.way :], z[: training.way])  # [queries, way]
-        return cross_entropy(scores, torch.as_tensor(answers, device=self.device))
+        return cross_entropy(scores, torch.from_numpy(answers))
 
     def embed_examples(self, nodes: Tensor) -> Tensor:
         return self.encoder(nodes).relu()

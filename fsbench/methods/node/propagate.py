@@ -32,6 +32,8 @@ class Propagate(NodeMethod):
     citation = "A control of fsbench"
     control = True
     uses_labels = False
+    typical_seconds = 1
+    ids_on_host = True
 
     class Params(Parameters):
         hops: Count = 2

@@ -22,6 +22,8 @@ class ProtoNet(NodeMethod):
     name = "protonet"
     title = "ProtoNet"
     citation = "Snell, Swersky and Zemel, Prototypical Networks for Few-shot Learning, NeurIPS 2017"
+    typical_seconds = 2
+    ids_on_host = True
 
     class Params(EpisodicParameters):
         lr: Weight = 0.005

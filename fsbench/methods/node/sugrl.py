@@ -4,13 +4,14 @@ import torch.nn.functional as F
 from scipy import sparse
 from torch import Tensor
 
-from fsbench.data.graphs import Graph, canonical
+from fsbench.data.graphs import Graph
 from fsbench.methods.base import NodeMethod
 from fsbench.nn.encoders.affine import Affine
 from fsbench.nn.graphs.propagation import receptive_field, symmetric
 from fsbench.nn.heads.probe import probe_scores
 from fsbench.nn.meta.training import TrainingParameters, train
-from fsbench.nn.ops.sparse import SparseMatrix, on_host, sparse_dropout, unit_rows
+from fsbench.nn.ops.distances import shuffled_distances
+from fsbench.nn.ops.sparse import SparseMatrix, distinct, sparse_dropout, to_device, unit_rows
 from fsbench.parameters import Count, Size, Weight
 from fsbench.protocol.episodes import Episodes
 from fsbench.protocol.training import Training
@@ -33,6 +34,8 @@ class SUGRL(NodeMethod):
     title = "SUGRL"
     citation = "Mo et al., Simple Unsupervised Graph Representation Learning, AAAI 2022"
     uses_labels = False
+    typical_seconds = 40
+    ids_on_host = True
 
     class Params(TrainingParameters):
         lr: Weight = 0.005
@@ -54,28 +57,28 @@ class SUGRL(NodeMethod):
 
     def mlp(self, x: sparse.csr_array) -> Tensor:
         if self.training:
-            x = canonical(sparse_dropout(x, INPUT_DROPOUT))  # stores no zeros, so costs less
+            x = sparse_dropout(x, INPUT_DROPOUT)
         return self.output(self.hidden(SparseMatrix(x, self.device)).relu_())
 
     def loss(self, training: Training) -> Tensor:
         a = self.mlp(self.features)  # [nodes, width]
         p = self.propagation @ F.dropout(a, DROPOUT, self.training)
-        r = SparseMatrix(rotating_mean(self.propagation.matrix, self.turn), self.device) @ a
+        shuffles = np.stack([training.rng.permutation(len(a)) for _ in range(NEGATIVES)])
+        neighbours = rotating_mean(self.propagation.matrix, self.turn)
         self.turn += 1
-        shuffles = (training.rng.permutation(len(a)) for _ in range(NEGATIVES))
-        negatives = (a.index_select(0, torch.as_tensor(pi, device=self.device)) for pi in shuffles)
-        distances = torch.stack([(a - other).norm(dim=1) for other in (p, r, *negatives)])
-        to_p, to_r, to_negatives = distances[0], distances[1], distances[2:]
+        mean, negatives = to_device(self.device, neighbours, shuffles)
+        to_p, to_r = ((a - positive).norm(dim=1) for positive in (p, mean @ a))
+        to_negatives = shuffled_distances(a, negatives)
         too_near = (to_p - to_negatives + MARGIN).relu() + (to_r - to_negatives + MARGIN).relu()
         too_far = (to_negatives - to_p.detach() - UPPER_MARGIN).relu()  # [NEGATIVES, nodes]
         # The first term averages over nodes and the second sums, as in the released code.
         return MARGIN_WEIGHT * too_near.mean(1).sum() + too_far.sum(1).mean()
 
     def embed_examples(self, ids: Tensor) -> Tensor:
-        nodes, places = ids.unique(return_inverse=True)
-        sources, (block,) = receptive_field(self.propagation.matrix, 1, on_host(nodes))
+        nodes, places = distinct(ids)
+        sources, (block,) = receptive_field(self.propagation.matrix, 1, nodes)
         p = SparseMatrix(block, self.device) @ self.mlp(self.features[sources])
-        return F.normalize(p)[places]
+        return F.normalize(p)[torch.from_numpy(places)]
 
     def predict(self, episodes: Episodes) -> Tensor:
         return probe_scores(*episodes.separate(self.embed_examples(episodes.examples)))

@@ -30,6 +30,8 @@ class TEG(NodeMethod):
     title = "TEG"
     citation = "Kim et al., Task-Equivariant Graph Few-shot Learning, KDD 2023"
     transductive = True
+    typical_seconds = 8
+    ids_on_host = True
 
     class Params(EpisodicParameters):
         steps: Count = 500
@@ -69,10 +71,10 @@ class TEG(NodeMethod):
 
     def loss(self, training: Training) -> Tensor:
         batch, gamma = training.episodes(), self.params.gamma
-        episodes = batch.episodes
+        episodes, answers = batch.episodes, batch.answers.to(self.device, non_blocking=True)
         x = self.graph_embedder(episodes.examples)
-        task_loss = cross_entropy(self.solve(self.normalize(x, episodes), episodes), batch.answers)
-        graph_loss = cross_entropy(prototype_scores(*episodes.separate(x)), batch.answers)
+        task_loss = cross_entropy(self.solve(self.normalize(x, episodes), episodes), answers)
+        graph_loss = cross_entropy(prototype_scores(*episodes.separate(x)), answers)
         training.log("task_loss", task_loss)
         training.log("graph_loss", graph_loss)
         return gamma * task_loss + (1 - gamma) * graph_loss

@@ -1,3 +1,4 @@
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -5,14 +6,14 @@ from torch import Tensor, nn
 from fsbench.data.graphs import Graph
 from fsbench.methods.base import NodeMethod
 from fsbench.nn.encoders.affine import Affine
-from fsbench.nn.graphs.propagation import row_normalized
-from fsbench.nn.graphs.subgraphs import Subgraphs
+from fsbench.nn.graphs.propagation import receptive_field, row_normalized
+from fsbench.nn.graphs.subgraphs import Subgraphs, selection
 from fsbench.nn.heads.losses import cross_entropy
 from fsbench.nn.heads.probe import probe_scores
 from fsbench.nn.meta.training import EpisodicParameters, train
-from fsbench.nn.ops.sparse import SparseMatrix, on_host
+from fsbench.nn.ops.sparse import distinct, on_host, to_device
 from fsbench.parameters import Count, Size, Weight
-from fsbench.protocol.episodes import Episodes
+from fsbench.protocol.episodes import Episodes, LabelledEpisodes
 from fsbench.protocol.training import Training
 
 TEMPERATURE = 0.5
@@ -29,6 +30,8 @@ class TENT(NodeMethod):
     name = "tent"
     title = "TENT"
     citation = "Wang et al., Task-Adaptive Few-shot Node Classification, KDD 2022"
+    typical_seconds = 7
+    ids_on_host = True
 
     class Params(EpisodicParameters):
         steps: Count = 2000
@@ -41,9 +44,14 @@ class TENT(NodeMethod):
 
     def fit(self, graph: Graph, training: Training) -> None:
         width = self.params.width
-        # Every step classifies all labelled nodes, so it embeds the whole graph.
-        self.features = SparseMatrix(graph.features, self.device)
-        self.propagation = SparseMatrix(row_normalized(graph.adjacency), self.device)
+        self.features, self.propagation = graph.features, row_normalized(graph.adjacency)
+        # Every step classifies all labelled nodes, and so reads them and their neighbours.
+        core, (block,) = receptive_field(self.propagation, 1, training.examples)
+        self.core_features, self.to_labelled, self.labels = to_device(
+            self.device, graph.features[core], block, training.labels[None]
+        )
+        self.from_core = self.propagation[:, core]
+        self.from_rest = self.propagation - self.from_core @ selection(core, len(graph))
         self.encoder = Affine(graph.feature_count, width, "fan-out")
         self.g = nn.ModuleList(Affine(width, width, "fan-out") for _ in range(2))
         self.adapter = nn.Linear(width, 2 * sum(weight.numel() for weight in self.g.parameters()))
@@ -51,24 +59,31 @@ class TENT(NodeMethod):
         train(self, self.loss, training, self.params)
 
     def loss(self, training: Training) -> Tensor:
-        batch = training.episodes()
-        h = self.encoder(self.features, self.propagation)  # [nodes, width]
-        m = h[batch.episodes.support[0]].mean(1)  # [way, width]
+        core = self.core_features @ self.encoder.weight  # X W, for the nodes of the core
+        return self.task_loss(core, training.episodes()) + self.class_loss(core)
+
+    def task_loss(self, core: Tensor, batch: LabelledEpisodes) -> Tensor:
+        local = Subgraphs.around(on_host(batch.episodes.query), self.propagation, radius=2)
+        support = on_host(batch.episodes.support)
+        nodes, places = np.unique(np.concatenate([local.nodes, support]), return_inverse=True)
+        rest = self.from_rest[nodes] @ self.features
+        from_core, rest, supports, first, second = to_device(
+            self.device,
+            *(self.from_core[nodes], rest, places[len(local.nodes) :]),
+            *(local.reading(places, len(nodes)), local.mean_after_propagation),
+        )
+        h = from_core @ core + self.encoder(rest)  # [nodes, width]
+        m = h.index_select(0, supports).unflatten(0, batch.episodes.support.shape[1:]).mean(1)
         w_1, b_1, w_2, b_2 = self.adapted_weights(m.mean(0))
         v = (m @ w_1 + b_1).relu() @ w_2 + b_2  # [way, width]
+        u = second @ (first @ (h @ w_1) + b_1).relu() @ w_2 + b_2  # [queries, width]
+        return cross_entropy(F.normalize(u) @ F.normalize(v).T / TEMPERATURE, batch.answers)
 
-        local = Subgraphs.around(on_host(batch.episodes.query), self.propagation.matrix, radius=2)
-        nodes, examples, labels = (
-            torch.as_tensor(ids, device=self.device)
-            for ids in (local.nodes, training.examples, training.labels)
-        )
-        edges, mean = (SparseMatrix(part, self.device) for part in (local.edges, local.mean))
-        hidden = (edges @ (h.index_select(0, nodes) @ w_1) + b_1).relu()
-        u = (mean @ (edges @ hidden)) @ w_2 + b_2  # [queries, width]
-
-        cosines = F.normalize(u) @ F.normalize(v).T
-        class_loss = cross_entropy(self.classifier(h.index_select(0, examples)), labels)
-        return cross_entropy(cosines / TEMPERATURE, batch.answers) + class_loss
+    def class_loss(self, core: Tensor) -> Tensor:
+        # [classes, labelled nodes], since torch's softmax is slow along a short last axis
+        biases, w = self.classifier(self.encoder.bias[None]), self.classifier.weight
+        logits = torch.addmm(biases.T, w.T, (self.to_labelled @ core).T)
+        return -logits.log_softmax(0).gather(0, self.labels).mean()
 
     def adapted_weights(self, task: Tensor) -> list[Tensor]:
         """θ ⊙ (1 + γ) + β for each of g's tensors θ, with γ and β made from the task's mean."""
@@ -80,7 +95,10 @@ class TENT(NodeMethod):
         ]
 
     def embed_examples(self, nodes: Tensor) -> Tensor:
-        return F.normalize(self.encoder(self.features, self.propagation))[nodes]
+        wanted, places = distinct(nodes)
+        sources, (block,) = receptive_field(self.propagation, 1, wanted)
+        x, propagation, rows = to_device(self.device, self.features[sources], block, places)
+        return F.normalize(self.encoder(x, propagation))[rows]
 
     def predict(self, episodes: Episodes) -> Tensor:
         return probe_scores(*episodes.separate(self.embed_examples(episodes.examples)))

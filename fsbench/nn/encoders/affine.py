@@ -32,4 +32,4 @@ class Affine(nn.Module):
 
     def forward(self, h: SparseMatrix | Tensor, propagation: SparseMatrix | None = None) -> Tensor:
         product = h @ self.weight
-        return (product if propagation is None else propagation @ product) + self.bias
+        return (product if propagation is None else propagation @ product).add_(self.bias)

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from fsbench.nn.encoders.affine import Affine, Init
 from fsbench.nn.graphs.propagation import receptive_field
-from fsbench.nn.ops.sparse import SparseMatrix, on_host, sparse_dropout
+from fsbench.nn.ops.sparse import distinct, sparse_dropout, to_device
 
 
 class GCN(nn.Module):
@@ -36,13 +36,13 @@ class GCN(nn.Module):
 
     def forward(self, nodes: Tensor) -> Tensor:
         """Node ids, [...], to their embeddings, [..., width]."""
-        distinct, places = nodes.unique(return_inverse=True)
-        sources, blocks = receptive_field(self.propagation, len(self.layers), on_host(distinct))
+        wanted, places = distinct(nodes)
+        sources, blocks = receptive_field(self.propagation, len(self.layers), wanted)
         x = self.features[sources]
         if self.training and self.input_dropout:
             x = sparse_dropout(x, self.input_dropout)
-        first, *later = (SparseMatrix(block, nodes.device) for block in blocks)
-        h = self.layers[0](SparseMatrix(x, nodes.device), first)
+        rows, x, first, *later = to_device(next(self.parameters()).device, places, x, *blocks)
+        h = self.layers[0](x, first)
         for depth, block in enumerate(later, start=1):
             h = self.layers[depth](F.dropout(h.relu(), self.dropout, self.training), block)
-        return F.embedding(places, h)
+        return F.embedding(rows, h)

@@ -5,6 +5,7 @@ computes one row for each colour in the batch, and gives exactly what one row pe
 """
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -22,8 +23,7 @@ from fsbench.nn.graphs.colours import (
     refined_colours,
 )
 from fsbench.nn.ops.fused import aggregate, normalised_relu
-from fsbench.nn.ops.products import common_size, linear
-from fsbench.nn.ops.sparse import SparseMatrix, on_host
+from fsbench.nn.ops.sparse import SparseMatrix, distinct, entry_rows, to_device
 
 ROUNDS = 4
 WIDTH = 128
@@ -53,16 +53,15 @@ class GINLayer(nn.Module):
 
     def forward(self, h: Tensor, own: Tensor, neighbours: SparseMatrix, copies: Tensor) -> Tensor:
         # W₁ comes before the sum, since the earlier round has fewer colours.
-        h = aggregate(linear(h, self.first.weight), own, neighbours, self.epsilon)
+        h = aggregate(self.first(h), own, neighbours, self.epsilon)
         h = normalised_relu(self.first_norm, h, copies)
-        return normalised_relu(self.second_norm, linear(h, self.second.weight), copies)
+        return normalised_relu(self.second_norm, self.second(h), copies)
 
 
 class GIN(nn.Module):
     """Embeds the graphs of one dataset, given their ids, as the sums of each layer's states."""
 
     inputs: Tensor  # [initial colours, input width]
-    forms: Tensor  # [graphs]: graphs of one form have the same embedding, whatever the weights
 
     def __init__(self, graphs: GraphSet, features: Features, learn_epsilon: bool = True) -> None:
         super().__init__()
@@ -71,9 +70,9 @@ class GIN(nn.Module):
         self.node_counts = graphs.node_counts
         self.initial_counts = colour_counts(graphs, colours[0])
         self.rounds = [_round(graphs, *colours[index : index + 2]) for index in range(ROUNDS)]
-        forms = torch.from_numpy(number_rows(self.rounds[-1].counts))
+        # [graphs]: graphs of one form have the same embedding, whatever the weights
+        self.forms = torch.from_numpy(number_rows(self.rounds[-1].counts))
         self.register_buffer("inputs", inputs, persistent=False)
-        self.register_buffer("forms", forms, persistent=False)
         self.widths = [inputs.shape[1], *[WIDTH] * ROUNDS]
         self.layers = nn.ModuleList(GINLayer(width, learn_epsilon) for width in self.widths[:-1])
 
@@ -83,11 +82,12 @@ class GIN(nn.Module):
 
     def readouts(self, ids: Tensor) -> list[Tensor]:
         """g^l = Σ_v h_v^l, [..., widths[l]], for the input and for each layer."""
-        distinct, places, repeats = ids.unique(return_inverse=True, return_counts=True)
-        graphs, repeated = on_host(distinct), on_host(repeats)
-        chunks = [self._read(graphs[chunk], repeated[chunk]) for chunk in self._chunks(graphs)]
+        graphs, places = distinct(ids)
+        repeats = np.bincount(places.ravel())
+        chunks = [self._read(graphs[chunk], repeats[chunk]) for chunk in self._chunks(graphs)]
+        [rows] = to_device(self.inputs.device, places.ravel())
         return [
-            torch.cat(layer).index_select(0, places.flatten()).unflatten(0, ids.shape)
+            torch.cat(layer).index_select(0, rows).unflatten(0, ids.shape)
             for layer in zip(*chunks, strict=True)
         ]
 
@@ -101,16 +101,21 @@ class GIN(nn.Module):
 
     def _read(self, graphs: np.ndarray, repeats: np.ndarray) -> Iterator[Tensor]:
         present, counts = _compacted(self.initial_counts[graphs])
-        h = self.inputs[torch.as_tensor(present, device=self.inputs.device)]
-        yield SparseMatrix(counts, h.device) @ h
-        for layer, whole in zip(self.layers, self.rounds, strict=True):
-            places = _places(present, whole.neighbours.shape[1])
+        needed = [present, counts]
+        for whole in self.rounds:
+            places, earlier = _places(present, whole.neighbours.shape[1]), len(present)
             present, counts = _compacted(whole.counts[graphs])
-            own = torch.as_tensor(places[whole.own[present]], device=h.device)
-            neighbours = _renumbered(whole.neighbours[present], places, len(h))
-            copies = torch.as_tensor(counts.T @ repeats).to(h)
-            h = layer(h, own, SparseMatrix(neighbours, h.device), copies)
-            yield SparseMatrix(counts, h.device) @ h
+            neighbours = _renumbered(whole.neighbours[present], places, earlier)
+            copies = np.bincount(counts.indices, counts.data * repeats[entry_rows(counts)])
+            needed += [places[whole.own[present]], neighbours, copies.astype(np.float32), counts]
+
+        on_device = iter(to_device(self.inputs.device, *needed))
+        h = self.inputs[next(on_device)]
+        yield next(on_device) @ h
+        for layer in self.layers:
+            own, adjoining, weights, sums = islice(on_device, 4)
+            h = layer(h, own, adjoining, weights.to(h))
+            yield sums @ h
 
 
 def _round(graphs: GraphSet, earlier: np.ndarray, colours: np.ndarray) -> Round:
@@ -120,15 +125,14 @@ def _round(graphs: GraphSet, earlier: np.ndarray, colours: np.ndarray) -> Round:
 
 
 def _compacted(matrix: sparse.csr_array) -> tuple[np.ndarray, sparse.csr_array]:
-    """The columns in use, and the matrix on them. Idle copies of the last pad their number."""
-    used = np.flatnonzero(np.bincount(matrix.indices))
-    kept = np.pad(used, (0, common_size(len(used)) - len(used)), mode="edge")
+    """The columns in use, and the matrix on them."""
+    kept = np.flatnonzero(np.bincount(matrix.indices))
     return kept, _renumbered(matrix, _places(kept, matrix.shape[1]), len(kept))
 
 
 def _places(kept: np.ndarray, size: int) -> np.ndarray:
     """Where each of `size` numbers stands in `kept`, if it does."""
-    places = np.zeros(size, np.int64)
+    places = np.empty(size, np.int32)
     places[kept] = np.arange(len(kept))
     return places
 

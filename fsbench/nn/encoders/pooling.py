@@ -8,15 +8,10 @@ from scipy import sparse
 from torch import Tensor, nn
 
 from fsbench.data.graphs import GraphSet
-from fsbench.nn.ops.sparse import SparseMatrix, on_host
+from fsbench.nn.ops.sparse import CSR, SparseMatrix, on_host
+from fsbench.uploads import uploaded
 
 _MAXIMUM = 2  # the mode in which `embedding_bag` also returns where each maximum lies
-
-
-class _Symmetric(SparseMatrix):
-    @property
-    def transposed(self) -> SparseMatrix:
-        return self
 
 
 class GraphBatch:
@@ -28,11 +23,16 @@ class GraphBatch:
         self.episode_sizes: list[int] = sizes.sum(1).tolist()
         self.starts = sizes.cumsum() - sizes.ravel()
         self.graph_of_node = np.arange(sizes.size).repeat(sizes.ravel())
-        self.adjacency = _Symmetric(edges, device)
-        self.degrees = self._tensor(np.diff(edges.indptr)[:, None].astype(np.float32))
+        degrees, counts = np.diff(edges.indptr)[:, None], sizes[..., None]
+        arrays = degrees.astype(np.float32), counts, self.starts, self.graph_of_node
+        self.degrees, self._counts, self._starts, self._graph_of_node, *parts = uploaded(
+            [*arrays, edges.indices, edges.indptr, edges.data], device
+        )
+        self.adjacency = SparseMatrix(edges, device)
+        self.adjacency.parts = self.adjacency.transposed_parts = CSR(*parts)  # it is symmetric
 
     @classmethod
-    def of(cls, graphs: GraphSet, ids: Tensor) -> tuple[Self, np.ndarray]:
+    def of(cls, graphs: GraphSet, ids: Tensor, device: torch.device) -> tuple[Self, np.ndarray]:
         """The batch of `ids`, [episodes, ...], and its nodes' numbers in the dataset."""
         starts, sizes = graphs.offsets[on_host(ids)], graphs.node_counts[on_host(ids)]
         shifts = (starts - (sizes.cumsum() - sizes)).repeat(sizes)
@@ -40,7 +40,7 @@ class GraphBatch:
         rows = graphs.adjacency[nodes]
         parts = rows.data, rows.indices - shifts.repeat(np.diff(rows.indptr)), rows.indptr
         edges = sparse.csr_array(parts, (len(nodes), len(nodes)))
-        return cls(edges, sizes.reshape(len(ids), -1), ids.device), nodes
+        return cls(edges, sizes.reshape(len(ids), -1), device), nodes
 
     def linear(self, h: Tensor, weights: Tensor, biases: Tensor) -> Tensor:
         """h W + b, with each episode's own W and b for its nodes."""
@@ -62,31 +62,27 @@ class GraphBatch:
         order = order[np.lexsort((order, tier))]
         sizes = (self.sizes + 1) // 2
         kept = order[np.arange(len(order)) < (self.starts + sizes.ravel())[self.graph_of_node]]
-        return GraphBatch(self.edges[kept][:, kept], sizes, self.device), self._tensor(kept)
+        batch = GraphBatch(self.edges[kept][:, kept], sizes, self.device)
+        return batch, uploaded([kept], self.device)[0]
 
     def maxima(self, h: Tensor) -> Tensor:
         """[nodes, width] to [episodes, graphs, width]."""
         # With `scatter_reduce`, AS-MAML takes up to 1.2 times as long (benchmarks/workarounds.py).
-        nodes, starts = torch.arange(len(h), device=self.device), self._tensor(self.starts)
-        *_, largest = torch.embedding_bag(h.detach(), nodes, starts, mode=_MAXIMUM)
+        nodes = torch.arange(len(h), device=self.device)
+        *_, largest = torch.embedding_bag(h.detach(), nodes, self._starts, mode=_MAXIMUM)
         return h.gather(0, largest).unflatten(0, self.sizes.shape)
 
     def sums(self, h: Tensor) -> Tensor:
         """[nodes, width] to [episodes, graphs, width]."""
         sums = h.new_zeros(self.sizes.size, h.shape[1])
-        return sums.index_add_(0, self._tensor(self.graph_of_node), h).unflatten(
-            0, self.sizes.shape
-        )
+        return sums.index_add_(0, self._graph_of_node, h).unflatten(0, self.sizes.shape)
 
     def means(self, h: Tensor) -> Tensor:
-        return self.sums(h) / self._tensor(self.sizes[..., None])
+        return self.sums(h) / self._counts
 
     def spread(self, rows: Tensor) -> Tensor:
         """[episodes, graphs, width] to [nodes, width]: each node gets its graph's row."""
-        return rows.flatten(0, 1).index_select(0, self._tensor(self.graph_of_node))
-
-    def _tensor(self, array: np.ndarray) -> Tensor:
-        return torch.as_tensor(array, device=self.device)
+        return rows.flatten(0, 1).index_select(0, self._graph_of_node)
 
 
 class GraphNorm(nn.Module):

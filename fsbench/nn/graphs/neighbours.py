@@ -20,19 +20,35 @@ from fsbench.nn.ops.sparse import SparseMatrix, entry_rows, unit_rows, with_valu
 NOBODY = -1
 NODES_PER_BLOCK = 128
 TOLERANCE = 1e-5
+MOST_SHARED = 0.1  # products per pair of nodes, beyond which comparing all pairs is faster
+TOPK_HEAP_RATIO = 64  # torch changes its algorithm for rows shorter than so many times k
 
 Candidates = tuple[Tensor, Tensor]  # similarities and node ids, both [block, candidates]
 
 
 def nearest_by_features(graph: Graph, count: int) -> np.ndarray:
     """By the cosine of the features."""
-    unit = SparseMatrix(unit_rows(graph.features, norm=2), torch.device("cpu"))
+    x = unit_rows(graph.features, norm=2)
+    unit, by_feature, everyone = SparseMatrix(x, torch.device("cpu")), x.T.tocsr(), len(graph)
 
-    def cosines(block: np.ndarray) -> Candidates:
-        products = unit @ torch.from_numpy(unit.matrix[block].T.toarray())
-        return products.T, torch.arange(len(graph)).expand(len(block), -1)
+    def to_all(block: np.ndarray) -> Candidates:
+        products = unit @ torch.from_numpy(x[block].T.toarray())
+        return products.T, torch.arange(everyone).expand(len(block), -1)
 
-    return _nearest(graph, "cosine", cosines, count)
+    def to_those_that_share_a_feature(block: np.ndarray) -> Candidates:
+        # `topk` then meets what it would in `to_all`, but for zeros, and so breaks ties alike.
+        products = (x[block] @ by_feature).tocsc()
+        first = torch.from_numpy(products[:, :count].toarray())
+        later, ids = _padded(products[:, count:].tocsr(), TOPK_HEAP_RATIO * count)
+        first_ids = torch.arange(count).expand(len(block), -1)
+        return torch.cat([first, later], 1), torch.cat([first_ids, ids + count], 1)
+
+    shared = abs(x.sign()) @ np.diff(by_feature.indptr).astype(float)  # products that each needs
+    is_sparse = everyone >= TOPK_HEAP_RATIO * count and shared.mean() < MOST_SHARED * everyone
+    if is_sparse and x.data.min(initial=0) >= 0:
+        # Rows of like length come together, so that little is padding.
+        return _nearest(graph, "cosine", to_those_that_share_a_feature, count, shared.argsort())
+    return _nearest(graph, "cosine", to_all, count, np.arange(everyone))
 
 
 def nearest_by_walks(graph: Graph, weights: np.ndarray, power: float, count: int) -> np.ndarray:
@@ -57,26 +73,32 @@ def nearest_by_walks(graph: Graph, weights: np.ndarray, power: float, count: int
         total = adding @ sparse.vstack(walks, "csr")
         return _padded(with_values(total, total.data / degrees[total.indices] ** power))
 
-    return _nearest(graph, f"walks-{digest(weights, power, TOLERANCE)}", visits, count)
+    name = f"walks-{digest(weights, power, TOLERANCE)}"
+    return _nearest(graph, name, visits, count, np.arange(len(graph)))
 
 
-def _padded(rows: sparse.csr_array) -> Candidates:
+def _padded(rows: sparse.csr_array, least: int = 1) -> Candidates:
     """Each row's non-zeros and their columns, moved to the left and filled up with zeros."""
     places = np.arange(rows.nnz) - rows.indptr[entry_rows(rows)]
+    shape = rows.shape[0], max(np.diff(rows.indptr).max(), least)
     values, columns = (
-        torch.from_numpy(sparse.csr_array((part, places, rows.indptr)).toarray())
+        torch.from_numpy(sparse.csr_array((part, places, rows.indptr), shape).toarray())
         for part in (rows.data, rows.indices)
     )
     return values, columns
 
 
 def _nearest(
-    graph: Graph, name: str, candidates: Callable[[np.ndarray], Candidates], count: int
+    graph: Graph,
+    name: str,
+    candidates: Callable[[np.ndarray], Candidates],
+    count: int,
+    order: np.ndarray,
 ) -> np.ndarray:
     def search() -> list[np.ndarray]:
         nearest = np.full((len(graph), count), NOBODY)
         for start in range(0, len(graph), NODES_PER_BLOCK):
-            block = np.arange(start, min(start + NODES_PER_BLOCK, len(graph)))
+            block = order[start : start + NODES_PER_BLOCK]
             similarities, nodes = candidates(block)
             similarities[nodes == torch.from_numpy(block)[:, None]] = 0
             largest, places = similarities.topk(min(count, nodes.shape[1]))

@@ -45,12 +45,17 @@ def receptive_field(
     """
     blocks: list[sparse.csr_array] = []
     for _ in range(hops):
-        rows = propagation[nodes]
+        # By hand, since SciPy's checks cost more than slicing an episode's rows does.
+        firsts, ends = propagation.indptr[nodes], propagation.indptr[nodes + 1]
+        starts = np.zeros(len(nodes) + 1, firsts.dtype)
+        np.cumsum(ends - firsts, out=starts[1:])
+        entries = np.arange(starts[-1]) + np.repeat(firsts - starts[:-1], ends - firsts)
+        columns = propagation.indices.take(entries)
         reached = np.zeros(propagation.shape[1], bool)
-        reached[rows.indices] = True
+        reached[columns] = True
         nodes = np.flatnonzero(reached)
-        places = np.empty(len(reached), rows.indices.dtype)
+        places = np.empty(len(reached), columns.dtype)
         places[nodes] = np.arange(len(nodes))
-        shape = rows.shape[0], len(nodes)
-        blocks.insert(0, sparse.csr_array((rows.data, places[rows.indices], rows.indptr), shape))
+        parts = propagation.data.take(entries), places.take(columns), starts
+        blocks.insert(0, sparse.csr_array(parts, (len(firsts), len(nodes))))
     return nodes, blocks

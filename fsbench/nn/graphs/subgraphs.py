@@ -10,6 +10,8 @@ from fsbench.nn.graphs.propagation import power_rows
 from fsbench.nn.ops.sparse import entry_rows
 from fsbench.protocol.randomness import stream
 
+TABLE_PER_LOOKUP = 16
+
 
 @dataclass(frozen=True)
 class Subgraphs:
@@ -47,11 +49,18 @@ class Subgraphs:
         nodes, owners = nodes[kept], owners[kept]
         return cls(nodes, owners, np.flatnonzero(is_centre[kept]), induce(matrix, nodes, owners))
 
+    def reading(self, places: np.ndarray, count: int) -> sparse.csr_array:
+        """[copies, count]: `edges`, on rows that all copies of a node share, at their `places`."""
+        parts = self.edges.data, places.take(self.edges.indices), self.edges.indptr
+        return sparse.csr_array(parts, (len(self.nodes), count))
+
     @property
-    def mean(self) -> sparse.csr_array:
-        """[subgraphs, copies]: its product with the copies' rows is each subgraph's mean row."""
-        shares = (1 / np.bincount(self.owners))[self.owners].astype(np.float32)
-        return sparse.csr_array((shares, (self.owners, np.arange(len(self.owners)))))
+    def mean_after_propagation(self) -> sparse.csr_array:
+        """[subgraphs, copies]: its product with H is each subgraph's mean row of `edges` H."""
+        sizes = np.bincount(self.owners)
+        shares = np.bincount(self.edges.indices, self.edges.data, len(self.nodes))
+        parts = shares / sizes[self.owners], np.arange(len(shares)), np.append(0, sizes.cumsum())
+        return sparse.csr_array(parts, (len(sizes), len(shares)))
 
 
 def selection(nodes: np.ndarray, count: int) -> sparse.csr_array:
@@ -64,12 +73,26 @@ def selection(nodes: np.ndarray, count: int) -> sparse.csr_array:
 def induce(matrix: sparse.csr_array, nodes: np.ndarray, owners: np.ndarray) -> sparse.csr_array:
     """The entries of `matrix` between copies of `nodes` that have one owner. NOBODY has none."""
     real = np.flatnonzero(nodes != NOBODY)
-    rows, firsts = matrix[nodes[real]], owners[real] * matrix.shape[1]
-    order = np.argsort(firsts + nodes[real], kind="stable")
-    keys = (firsts + nodes[real])[order]
-    wanted = np.repeat(firsts, np.diff(rows.indptr)) + rows.indices
-    places = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
-    inside = np.flatnonzero(keys[places] == wanted)
+    rows = matrix[nodes[real]]
+    # Each pair of an owner and a node has a key. Nodes without a copy share the number 0.
+    distinct, numbers = np.unique(nodes[real]), np.zeros(matrix.shape[1], np.int64)
+    numbers[distinct] = np.arange(1, len(distinct) + 1)
+    firsts = owners[real] * (len(distinct) + 1)
+    wanted = np.repeat(firsts, np.diff(rows.indptr)) + numbers.take(rows.indices)
+    copies = _looked_up(firsts + numbers[nodes[real]], real, wanted)
+    inside = np.flatnonzero(copies != NOBODY)
     starts = rows.indptr[np.searchsorted(real, np.arange(len(nodes) + 1))]
-    parts = rows.data[inside], real[order][places[inside]], np.searchsorted(inside, starts)
+    parts = rows.data.take(inside), copies.take(inside), np.searchsorted(inside, starts)
     return sparse.csr_array(parts, (len(nodes), len(nodes)))
+
+
+def _looked_up(keys: np.ndarray, values: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """The value of each wanted key, or NOBODY. A table is much faster than a search, if small."""
+    size = max(keys.max(initial=0), wanted.max(initial=0)) + 1
+    if size <= TABLE_PER_LOOKUP * len(wanted):
+        table = np.full(size, NOBODY, np.int32)
+        table[keys] = values
+        return table.take(wanted)
+    order = np.argsort(keys, kind="stable")
+    places = order[np.searchsorted(keys[order], wanted).clip(max=len(keys) - 1)]
+    return np.where(keys[places] == wanted, values[places], NOBODY)

@@ -6,10 +6,12 @@ from torch import Tensor
 
 from fsbench.protocol.episodes import LabelledEpisodes
 from fsbench.protocol.scoring import Predict
+from fsbench.uploads import uploaded
 
 
 def cross_entropy(scores: Tensor, answers: Tensor) -> Tensor:
     """The mean over all queries. [..., queries, way] and [..., queries] to a scalar."""
+    [answers] = uploaded([answers], scores.device)
     return F.cross_entropy(scores.flatten(0, -2), answers.flatten())
 
 

@@ -6,8 +6,6 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from fsbench.nn.ops.products import linear
-
 Adjacency = Literal["threshold", "gcn"]
 THRESHOLD = 0.8
 NO_CLASS = -1
@@ -22,7 +20,7 @@ def similarity_graph(
     at 0, adds I and normalises symmetrically. Row i stands for copies[i] equal nodes.
     """
     unit = F.normalize(z, dim=1)
-    a = linear(unit, unit)
+    a = unit @ unit.T
     if classes is not None:
         a = a + ((classes[:, None] == classes) & (classes != NO_CLASS))
     if copies is None:

@@ -26,8 +26,9 @@ def episode_draws(seeds: list[int], device: torch.device) -> Draw:
 def repeated(layers: Layers, episodes: int) -> Layers:
     """A copy of one episode's layers for so many."""
     result = copy.deepcopy(layers)
-    for parameter in result.parameters():
-        parameter.data = parameter.data.repeat_interleave(episodes, dim=0)
+    for module in result.modules():
+        for name, weight in [*module.named_parameters(recurse=False)]:
+            setattr(module, name, nn.Parameter(weight.detach().repeat_interleave(episodes, dim=0)))
     return result
 
 

@@ -40,7 +40,7 @@ class _Aggregate(torch.autograd.Function):
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         own, own_rows, epsilon = context.saved_tensors
         by_epsilon = own_rows.mul_(gradient).sum().view_as(epsilon)
-        by_h = context.neighbours.transposed @ gradient
+        by_h = context.neighbours.transposed_parts.times(gradient.contiguous())
         return by_h.index_add_(0, own, gradient.mul_(1 + epsilon)), None, None, by_epsilon
 
 

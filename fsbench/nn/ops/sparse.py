@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
+from itertools import islice
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-import torch.nn.functional as F
 from scipy import sparse
 from torch import Tensor
+
+from fsbench.uploads import uploaded
 
 NON_ZEROS_AT_ONCE = 2**23
 NARROWEST_DENSE, LEAST_DENSITY = 32, 0.65
@@ -20,6 +22,20 @@ def is_dense(matrix: sparse.csr_array) -> bool:
     return bool(columns >= NARROWEST_DENSE and matrix.nnz >= LEAST_DENSITY * rows * columns > 0)
 
 
+class CSR(NamedTuple):
+    """A matrix in CSR form, on a device."""
+
+    columns: Tensor
+    starts: Tensor
+    values: Tensor
+
+    def times(self, dense: Tensor) -> Tensor:
+        columns, starts, values = self
+        return torch.embedding_bag(
+            dense, columns, starts, per_sample_weights=values.to(dense), include_last_offset=True
+        )[0]
+
+
 class SparseMatrix:
     """A constant matrix whose product with a tensor, `matrix @ dense`, is differentiable."""
 
@@ -27,21 +43,21 @@ class SparseMatrix:
         self.matrix, self.device = matrix, device
 
     @cached_property
-    def parts(self) -> tuple[Tensor, Tensor, Tensor]:
-        return _parts(self.matrix, self.device)
+    def parts(self) -> CSR:
+        return CSR(*uploaded(_arrays(self.matrix), self.device))
+
+    @cached_property
+    def transposed_parts(self) -> CSR:
+        return CSR(*uploaded(_arrays(self.matrix.tocsc()), self.device))
 
     @cached_property
     def entries(self) -> Tensor:
-        return torch.as_tensor(self.matrix.toarray(), device=self.device, dtype=torch.float32)
-
-    @cached_property
-    def transposed(self) -> "SparseMatrix":
-        return SparseMatrix(self.matrix.T.tocsr(), self.device)
+        return uploaded([self.matrix.toarray()], self.device)[0]
 
     def __matmul__(self, dense: Tensor) -> Tensor:
         if is_dense(self.matrix):
             return self.entries.to(dense) @ dense
-        return _Product.apply(self, dense)
+        return _Product.apply(self, dense, False)
 
 
 class _Product(torch.autograd.Function):
@@ -50,19 +66,46 @@ class _Product(torch.autograd.Function):
     # times as long (benchmarks/workarounds.py).
 
     @staticmethod
-    def forward(context: Any, matrix: SparseMatrix, dense: Tensor) -> Tensor:
-        context.matrix = matrix
-        columns, starts, values = matrix.parts
-        return _multiply(columns, starts, values.to(dense), dense.detach().contiguous())
+    def forward(context: Any, matrix: SparseMatrix, dense: Tensor, transposed: bool) -> Tensor:
+        context.matrix, context.transposed = matrix, transposed
+        parts = matrix.transposed_parts if transposed else matrix.parts
+        return parts.times(dense.detach().contiguous())
 
     @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[None, Tensor]:
-        return None, context.matrix.transposed @ gradient
+    def backward(context: Any, gradient: Tensor) -> tuple[None, Tensor, None]:
+        return None, _Product.apply(context.matrix, gradient, not context.transposed), None
+
+
+def to_device(device: torch.device, *items: np.ndarray | Tensor | sparse.csr_array) -> list[Any]:
+    """Arrays as tensors, and each sparse matrix as a `SparseMatrix`, all in one upload."""
+    arrays: list[Any] = []
+    for item in items:
+        if not isinstance(item, sparse.csr_array):
+            arrays.append(item)
+        elif not is_dense(item):
+            arrays += _arrays(item) + (_arrays(item.tocsc()) if torch.is_grad_enabled() else [])
+    tensors = iter(uploaded(arrays, device))
+
+    def on_device(matrix: sparse.csr_array) -> SparseMatrix:
+        result = SparseMatrix(matrix, device)
+        if not is_dense(matrix):
+            result.parts = CSR(*islice(tensors, 3))
+            if torch.is_grad_enabled():
+                result.transposed_parts = CSR(*islice(tensors, 3))
+        return result
+
+    return [on_device(i) if isinstance(i, sparse.csr_array) else next(tensors) for i in items]
 
 
 def on_host(ids: Tensor) -> np.ndarray:
     """Ids of any shape, as a flat index into a SciPy matrix."""
     return ids.flatten().cpu().numpy()
+
+
+def distinct(ids: Tensor) -> tuple[np.ndarray, np.ndarray]:
+    """The ids that occur, in rising order, and where each of `ids` stands among them."""
+    found, places = np.unique(on_host(ids), return_inverse=True)
+    return found, places.reshape(ids.shape)
 
 
 def bounded_parts(sizes: np.ndarray, most: float) -> Iterator[slice]:
@@ -95,9 +138,11 @@ def unit_rows(matrix: sparse.csr_array, norm: int) -> sparse.csr_array:
 
 
 def sparse_dropout(matrix: sparse.csr_array, rate: float) -> sparse.csr_array:
-    """Dropout leaves zeros as they are, so only the non-zeros need a draw."""
-    kept = torch.rand(matrix.nnz, device="cpu").numpy() >= rate
-    return with_values(matrix, matrix.data * kept / (1 - rate))
+    """Dropout leaves zeros as they are, so only the non-zeros need a draw. It stores no zeros."""
+    kept = np.flatnonzero(torch.rand(matrix.nnz, device="cpu").numpy() >= rate)
+    starts = np.searchsorted(kept, matrix.indptr).astype(matrix.indptr.dtype)
+    parts = matrix.data.take(kept) / (1 - rate), matrix.indices.take(kept), starts
+    return sparse.csr_array(parts, matrix.shape)
 
 
 def gram(rows: sparse.csr_array, episodes: int, leading: int, device: torch.device) -> Tensor:
@@ -109,10 +154,7 @@ def gram(rows: sparse.csr_array, episodes: int, leading: int, device: torch.devi
     if is_dense(rows):
         x = SparseMatrix(rows, device).entries.view(episodes, n, features)
         return x @ x[:, :leading].mT
-    columns, starts, values = _parts(rows, device)
-    places = torch.as_tensor(
-        np.repeat(np.arange(episodes * n) % n, np.diff(rows.indptr)), device=device
-    )
+    columns, starts, values, places = uploaded([*_arrays(rows), entry_rows(rows) % n], device)
     # The leading rows are written into one dense matrix and wiped from it again, so that an
     # episode's cost depends on its non-zeros and not on the number of features.
     dense = values.new_zeros(features, leading)
@@ -122,21 +164,10 @@ def gram(rows: sparse.csr_array, episodes: int, leading: int, device: torch.devi
         written = columns[start:middle], places[start:middle]
         dense[written] = values[start:middle]
         bags = starts[first : first + n + 1] - start
-        products.append(_multiply(columns[start:end], bags, values[start:end], dense))
+        products.append(CSR(columns[start:end], bags, values[start:end]).times(dense))
         dense[written] = 0
     return torch.stack(products)
 
 
-def _parts(matrix: sparse.csr_array, device: torch.device) -> tuple[Tensor, Tensor, Tensor]:
-    return (
-        torch.as_tensor(matrix.indices, device=device),
-        torch.as_tensor(matrix.indptr, device=device),
-        torch.as_tensor(matrix.data, device=device, dtype=torch.float32),
-    )
-
-
-def _multiply(columns: Tensor, starts: Tensor, values: Tensor, dense: Tensor) -> Tensor:
-    """A matrix in CSR form times a dense one."""
-    return F.embedding_bag(
-        columns, dense, starts, mode="sum", per_sample_weights=values, include_last_offset=True
-    )
+def _arrays(matrix: sparse.csr_array | sparse.csc_array) -> list[np.ndarray]:
+    return [matrix.indices, matrix.indptr, matrix.data.astype(np.float32, copy=False)]

@@ -8,7 +8,6 @@ from fsbench.methods.base import CPU
 from fsbench.methods.fitting import fitted
 from fsbench.methods.graph import gsm
 from fsbench.methods.registry import built_in_methods
-from fsbench.nn.ops import products
 from tests.plain.graph import PLAIN
 from tests.plain.graphs import awkward_problem
 
@@ -24,7 +23,6 @@ PARAMS = {
 @pytest.fixture(params=PARAMS)
 def sides(request, monkeypatch):
     monkeypatch.setattr(gsm, "DROPOUT", 0.0)
-    monkeypatch.setattr(products, "FEWEST_MULTIPLICATIONS", 0)
     method = built_in_methods()[request.param]
     fast = fitted(method, method.Params(**PARAMS[method.name]), PROBLEM).double()
     torch.set_default_dtype(torch.float64)  # for the heads that GSM makes in each episode

@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -6,6 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch.testing import assert_close
 
+from fsbench.methods.base import CPU
 from fsbench.methods.fitting import fitted
 from fsbench.methods.graph import as_maml
 from fsbench.methods.graph.as_maml import ASMAML, controller_loss, node_information, node_inputs
@@ -61,7 +63,9 @@ def test_controller_loss_on_a_small_case():
 
 
 def test_node_information_on_a_small_case():
-    batch, _ = GraphBatch.of(graph_set((3, [(0, 1), (1, 2)]), (1, [])), torch.tensor([[0], [1]]))
+    batch, _ = GraphBatch.of(
+        graph_set((3, [(0, 1), (1, 2)]), (1, [])), torch.tensor([[0], [1]]), CPU
+    )
     h = torch.tensor([[1.0, 0], [0, 2], [0, 0], [3, -4]])
     root = math.sqrt(2)
     expected = [((1 + root) + (1 / root + 2) + root) / 3, 7]
@@ -72,3 +76,10 @@ def test_degrees_enter_as_logarithms_standardised_over_the_training_graphs():
     graphs = graph_set((3, [(0, 1)]), (1, []), (4, [(0, 1), (0, 2), (0, 3)]))
     colours, vectors = node_inputs(graphs, "degree", pool=np.array([0, 1]))
     assert vectors[colours, 0] == pytest.approx([1, 1, -1, -1, 3, 1, 1, 1])
+
+
+def test_attributes_are_standardised_over_the_training_graphs_if_asked():
+    graphs = replace(graph_set((2, [(0, 1)]), (1, [])), attributes=np.float32([[10], [30], [50]]))
+    for standardise, expected in [(False, [10, 30, 50]), (True, [-1, 1, 3])]:
+        colours, vectors = node_inputs(graphs, "attributes", np.array([0]), standardise)
+        assert vectors[colours, 0] == pytest.approx(expected)

@@ -57,6 +57,17 @@ def test_features_give_the_largest_cosines(graph, count):
     assert_most_similar(most_similar(graph, "features", count), cosines, rtol=1e-5)
 
 
+def test_comparing_only_nodes_that_share_a_word_breaks_ties_alike(monkeypatch):
+    words = np.random.default_rng(0).random((900, 200)) < 0.01
+    graph, found = Graph.from_edges(*NO_EDGES, words), []
+    monkeypatch.setattr(neighbours, "cached", lambda graph, name, search: search())
+    for most_shared in (0, 1):
+        monkeypatch.setattr(neighbours, "MOST_SHARED", most_shared)
+        found.append(most_similar(graph, "features", 10))
+    assert_most_similar(found[1], cosine_similarity(words), rtol=1e-5)
+    assert (found[0] == found[1]).all()
+
+
 @pytest.mark.parametrize(("tolerance", "rtol"), [(0, 1e-4), (neighbours.TOLERANCE, 0.01)])
 def test_walks_give_the_largest_entries_of_the_exact_matrices(graph, tolerance, rtol, monkeypatch):
     monkeypatch.setattr(neighbours, "TOLERANCE", tolerance)
