@@ -3,7 +3,10 @@
 import nox
 
 nox.options.default_venv_backend = "none"
-BENCHMARKS = "nodes", "graphs", "growth", "harness", "loading", "workarounds", "released"
+BENCHMARKS = (
+    *("nodes", "graphs", "speedups", "growth", "harness"),
+    *("loading", "workarounds", "released", "devices"),
+)
 
 
 @nox.session
@@ -19,6 +22,19 @@ def types(session: nox.Session) -> None:
 
 @nox.session
 def tests(session: nox.Session) -> None:
+    session.run("pytest", "--numprocesses=auto", "--maxprocesses=4", *session.posargs)
+
+
+@nox.session(default=False, venv_backend="venv")
+def lowest(session: nox.Session) -> None:
+    """The tests, in an environment of their own with the lowest versions that we declare."""
+    session.install("uv")
+    project = nox.project.load_toml()["project"]
+    declared = [*project["dependencies"], *project["optional-dependencies"]["cluster"]]
+    declared += project["optional-dependencies"]["text"]
+    install = "uv", "pip", "install", "--quiet"
+    session.run(*install, "--resolution=lowest-direct", *declared)
+    session.run(*install, "--editable=.", "hypothesis", "psutil", "pytest", "pytest-xdist")
     session.run("pytest", "--numprocesses=auto", "--maxprocesses=4", *session.posargs)
 
 

@@ -4,6 +4,8 @@ import os
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -50,10 +52,16 @@ def compare(released: Path, method: str) -> dict[str, object]:
     }
 
 
-if __name__ == "__main__":
-    methods, _ = chosen(CASES)
+@contextmanager
+def released_code() -> Iterator[Path]:
     with TemporaryDirectory() as folder:
         archive = subprocess.check_output(["git", "archive", RELEASE], cwd=REPOSITORY)
         subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
-        rows = [compare(Path(folder), method) for method in methods]
+        yield Path(folder)
+
+
+if __name__ == "__main__":
+    methods, _ = chosen(CASES)
+    with released_code() as released:
+        rows = [compare(released, method) for method in methods]
     print(tabulate(rows, "keys", floatfmt=".3f"), NOTE, sep="\n\n")

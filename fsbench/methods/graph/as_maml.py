@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from fsbench.data.graphs import GraphSet
 from fsbench.methods.base import GraphMethod
-from fsbench.nn.encoders.pooling import GraphBatch
+from fsbench.nn.encoders.pooling import EvenBatch
 from fsbench.nn.graphs.colours import Features, initial_colours
 from fsbench.nn.graphs.structure import standardised
 from fsbench.nn.heads.losses import cross_entropy
@@ -30,7 +30,7 @@ SUPPORT_NODES_AT_ONCE = 3000  # more are split into several batches, or recomput
 
 
 class NodeStates(NamedTuple):
-    batch: GraphBatch
+    batch: EvenBatch
     h: Tensor  # [nodes, width]
 
 
@@ -43,10 +43,11 @@ class PoolingBlock(nn.Module):
         self.theta = uniform(draw, WIDTH**-0.5, WIDTH, 2)  # θ₁ and θ₂
         self.theta_0 = uniform(draw, WIDTH**-0.5, 1)
 
-    def forward(self, batch: GraphBatch, h: Tensor) -> NodeStates:
+    def forward(self, batch: EvenBatch, h: Tensor) -> NodeStates:
         mean = (h + batch.adjacency @ h) / (batch.degrees + 1)
         h = F.leaky_relu(batch.linear(mean, self.linear.weight, self.linear.bias), SLOPE)
-        own, as_neighbour = batch.linear(h, self.theta, F.pad(self.theta_0, (0, 1))).chunk(2, dim=1)
+        bias = F.pad(self.theta_0[:, None], (0, 1))
+        own, as_neighbour = batch.linear(h, self.theta, bias).chunk(2, dim=1)
         scores = own + batch.adjacency @ as_neighbour  # θ₀ + θ₁·h_v + θ₂·Σ_{w ~ v} h_w
         batch, kept = batch.top_half(scores)
         return NodeStates(batch, scores.index_select(0, kept).tanh() * h.index_select(0, kept))
@@ -66,17 +67,18 @@ class Network(nn.Module):
             Linear(WIDTH // 2, way, draw),
         )
 
-    def forward(self, batch: GraphBatch, h: Tensor) -> tuple[Tensor, NodeStates]:
+    def forward(self, batch: EvenBatch, h: Tensor) -> tuple[Tensor, NodeStates]:
         """The logits, [episodes, graphs, way], and the nodes that remain."""
         embeddings, remaining = self.embed(batch, h)
         return self.classifier(embeddings), remaining
 
-    def embed(self, batch: GraphBatch, h: Tensor) -> tuple[Tensor, NodeStates]:
+    def embed(self, batch: EvenBatch, h: Tensor) -> tuple[Tensor, NodeStates]:
         readouts = []
         for block in self.blocks:
             batch, h = block(batch, h)
-            readouts.append(torch.cat([batch.maxima(h), batch.means(h)], dim=2))
-        return F.leaky_relu(torch.stack(readouts), SLOPE).sum(0), NodeStates(batch, h)
+            readouts.append(F.leaky_relu(batch.readout(h), SLOPE))
+        first, second, third = readouts
+        return first + second + third, NodeStates(batch, h)
 
 
 class Controller(nn.Module):
@@ -213,7 +215,7 @@ class ASMAML(GraphMethod):
         return torch.func.functional_call(self.network, weights, nodes, tie_weights=False)
 
     def nodes(self, ids: Tensor) -> NodeStates:
-        batch, nodes = GraphBatch.of(self.graphs, ids, self.device)
+        batch, nodes = EvenBatch.of(self.graphs, ids, self.device)
         return NodeStates(batch, self.inputs[self.colours[nodes]].to(self.device))
 
 
@@ -231,11 +233,11 @@ def node_inputs(
 
 
 @torch.no_grad()
-def node_information(batch: GraphBatch, h: Tensor) -> Tensor:
+def node_information(batch: EvenBatch, h: Tensor) -> Tensor:
     """Each episode's mean L1 norm of the rows of (I − D^(−1/2) A D^(−1/2)) H."""
     scale = batch.degrees.clamp(min=1).rsqrt()
-    norms = (h - scale * (batch.adjacency @ (scale * h))).abs().sum(1)
-    return torch.stack([part.mean() for part in norms.split(batch.episode_sizes)])
+    norms = (h - scale * (batch.adjacency @ (scale * h))).abs().sum(1, keepdim=True)
+    return batch.episode_means(norms)
 
 
 def controller_loss(stop: Tensor, accuracies: Tensor) -> Tensor:

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from fsbench.nn.ops.sparse import entry_rows, unit_rows, with_values
+from fsbench.nn.ops.sparse import entry_rows, row_entries, unit_rows, with_values
 
 
 def with_self_loops(adjacency: sparse.csr_array) -> sparse.csr_array:
@@ -45,11 +45,7 @@ def receptive_field(
     """
     blocks: list[sparse.csr_array] = []
     for _ in range(hops):
-        # By hand, since SciPy's checks cost more than slicing an episode's rows does.
-        firsts, ends = propagation.indptr[nodes], propagation.indptr[nodes + 1]
-        starts = np.zeros(len(nodes) + 1, firsts.dtype)
-        np.cumsum(ends - firsts, out=starts[1:])
-        entries = np.arange(starts[-1]) + np.repeat(firsts - starts[:-1], ends - firsts)
+        entries, starts = row_entries(propagation, nodes)
         columns = propagation.indices.take(entries)
         reached = np.zeros(propagation.shape[1], bool)
         reached[columns] = True
@@ -57,5 +53,5 @@ def receptive_field(
         places = np.empty(len(reached), columns.dtype)
         places[nodes] = np.arange(len(nodes))
         parts = propagation.data.take(entries), places.take(columns), starts
-        blocks.insert(0, sparse.csr_array(parts, (len(firsts), len(nodes))))
+        blocks.insert(0, sparse.csr_array(parts, (len(starts) - 1, len(nodes))))
     return nodes, blocks

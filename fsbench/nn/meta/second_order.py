@@ -30,12 +30,13 @@ class Descent(Generic[Report]):
         """Add the next weights to `path`, and return the report on those before."""
         weights = self.path[-1]
         loss, report = self.objective(weights)
-        gradients = torch.autograd.grad(loss, list(weights.values()), create_graph=self.recorded)
+        # Scaling the loss spares a pass over every weight's gradient.
+        moves = torch.autograd.grad(
+            -self.lr * loss, [*weights.values()], create_graph=self.recorded
+        )
         with torch.set_grad_enabled(self.recorded):
-            pairs = zip(weights.items(), gradients, strict=True)
-            self.path.append(
-                {name: w.add(g, alpha=-self.lr).requires_grad_() for (name, w), g in pairs}
-            )
+            pairs = zip(weights.items(), moves, strict=True)
+            self.path.append({name: (w + move).requires_grad_() for (name, w), move in pairs})
         return report
 
     def backward(self, outer_loss: Tensor) -> None:

@@ -129,6 +129,17 @@ def entry_rows(matrix: sparse.csr_array) -> np.ndarray:
     return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
 
 
+def row_entries(matrix: sparse.csr_array, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where the non-zeros of `matrix[rows]` stand in `matrix.data`, and its `indptr`.
+
+    For a few short rows, SciPy's checks cost more than this.
+    """
+    firsts, ends = matrix.indptr[rows], matrix.indptr[rows + 1]
+    starts = np.zeros(len(rows) + 1, firsts.dtype)
+    np.cumsum(ends - firsts, out=starts[1:])
+    return np.arange(starts[-1]) + np.repeat(firsts - starts[:-1], ends - firsts), starts
+
+
 def unit_rows(matrix: sparse.csr_array, norm: int) -> sparse.csr_array:
     """Each row divided by its L1 or L2 norm. Rows of zeros stay so."""
     powers = with_values(matrix, np.abs(matrix.data) ** norm)

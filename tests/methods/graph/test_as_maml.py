@@ -11,7 +11,7 @@ from fsbench.methods.base import CPU
 from fsbench.methods.fitting import fitted
 from fsbench.methods.graph import as_maml
 from fsbench.methods.graph.as_maml import ASMAML, controller_loss, node_information, node_inputs
-from fsbench.nn.encoders.pooling import GraphBatch
+from fsbench.nn.encoders.pooling import EvenBatch
 from tests.plain.graph.as_maml import PlainASMAML
 from tests.plain.graphs import awkward_problem, graph_set
 
@@ -63,10 +63,10 @@ def test_controller_loss_on_a_small_case():
 
 
 def test_node_information_on_a_small_case():
-    batch, _ = GraphBatch.of(
+    batch, _ = EvenBatch.of(
         graph_set((3, [(0, 1), (1, 2)]), (1, [])), torch.tensor([[0], [1]]), CPU
     )
-    h = torch.tensor([[1.0, 0], [0, 2], [0, 0], [3, -4]])
+    h = torch.tensor([[1.0, 0], [0, 2], [0, 0], [9, 9], [3, -4], *[[9, 9]] * 3])  # 9: fillers
     root = math.sqrt(2)
     expected = [((1 + root) + (1 / root + 2) + root) / 3, 7]
     assert node_information(batch, h).tolist() == pytest.approx(expected)
