@@ -24,6 +24,7 @@ VARIANTS = [
     ("faith", {"hierarchy": False, "classifier": "euclidean", "features": "tags"}),
     ("g-meta", {"radius": 2}),
     ("naq", {"similarity": "diffusion"}),
+    ("sugrl", {"batch_size": 50}),
     ("wl", {"classifier": "svm"}),
 ]
 

@@ -43,6 +43,7 @@ class SUGRL(NodeMethod):
         validate_every: Size = 10
         patience: Count = 10
         width: Size = 128  # the hidden layer is four times as wide
+        batch_size: Size | None = None  # nodes in a step's loss, if not all as in the paper
 
     params: Params
 
@@ -61,18 +62,33 @@ class SUGRL(NodeMethod):
         return self.output(self.hidden(SparseMatrix(x, self.device)).relu_())
 
     def loss(self, training: Training) -> Tensor:
-        a = self.mlp(self.features)  # [nodes, width]
-        p = self.propagation @ F.dropout(a, DROPOUT, self.training)
+        x, propagation, own = self.batch(training.rng)
+        h = self.mlp(x)  # [the batch's nodes and their neighbours, width]
+        a = h if own is None else h.index_select(0, own)
+        p = propagation @ F.dropout(h, DROPOUT, self.training)
         shuffles = np.stack([training.rng.permutation(len(a)) for _ in range(NEGATIVES)])
-        neighbours = rotating_mean(self.propagation.matrix, self.turn)
+        mean, negatives = to_device(
+            self.device, rotating_mean(propagation.matrix, self.turn), shuffles
+        )
         self.turn += 1
-        mean, negatives = to_device(self.device, neighbours, shuffles)
-        to_p, to_r = ((a - positive).norm(dim=1) for positive in (p, mean @ a))
+        to_p, to_r = ((a - positive).norm(dim=1) for positive in (p, mean @ h))
         to_negatives = shuffled_distances(a, negatives)
         too_near = (to_p - to_negatives + MARGIN).relu() + (to_r - to_negatives + MARGIN).relu()
         too_far = (to_negatives - to_p.detach() - UPPER_MARGIN).relu()  # [NEGATIVES, nodes]
         # The first term averages over nodes and the second sums, as in the released code.
-        return MARGIN_WEIGHT * too_near.mean(1).sum() + too_far.sum(1).mean()
+        return MARGIN_WEIGHT * too_near.mean(1).sum() + self.features.shape[0] * too_far.mean()
+
+    def batch(
+        self, rng: np.random.Generator
+    ) -> tuple[sparse.csr_array, SparseMatrix, Tensor | None]:
+        """The features that a step reads, their propagation, and which rows are its own nodes."""
+        size, count = self.params.batch_size, self.features.shape[0]
+        if size is None or size >= count:
+            return self.features, self.propagation, None
+        nodes = rng.choice(count, size, replace=False)
+        sources, (block,) = receptive_field(self.propagation.matrix, 1, nodes)
+        propagation, own = to_device(self.device, block, np.searchsorted(sources, nodes))
+        return self.features[sources], propagation, own
 
     def embed_examples(self, ids: Tensor) -> Tensor:
         nodes, places = distinct(ids)

@@ -11,7 +11,7 @@ from fsbench.methods.registry import built_in_methods
 from fsbench.nn.encoders.affine import Affine
 from fsbench.protocol.problem import Problem
 from tests.plain.dense import with_dense_features
-from tests.plain.node import PLAIN, PlainCOSMIC, PlainGMeta, PlainNaQ, PlainTEG
+from tests.plain.node import PLAIN, PlainCOSMIC, PlainGMeta, PlainNaQ, PlainSUGRL, PlainTEG
 
 CASES = [
     *((name, plain, {}) for name, versions in PLAIN.items() for plain in versions),
@@ -21,6 +21,7 @@ CASES = [
     ("g-meta", PlainGMeta, {"inner_lr": 0.05, "inner_steps": 2, "episodes_per_step": 2}),
     ("g-meta", PlainGMeta, {"radius": 2, "inner_lr": 0.05, "inner_steps": 3}),
     ("cosmic", PlainCOSMIC, {"subgraph_size": 1, "width": 16}),
+    ("sugrl", PlainSUGRL, {"batch_size": 50, "width": 16}),
     ("naq", PlainNaQ, {"similarity": "diffusion", "train_query": 4, "width": 16}),
 ]
 

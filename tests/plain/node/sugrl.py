@@ -28,12 +28,15 @@ class PlainSUGRL(Plain):
         self.turn += 1
         r = a[torch.tensor(members)].mean(1)
         to_p, to_r = (F.pairwise_distance(a, positive, eps=0) for positive in (p, r))
-        loss = 0
+        nodes, loss = len(a), 0
+        if size := self.params.batch_size:
+            batch = training.rng.choice(nodes, size, replace=False)
+            a, to_p, to_r = a[batch], to_p[batch], to_r[batch]
         for _ in range(4):
             to_other = F.pairwise_distance(a, a[training.rng.permutation(len(a))], eps=0)
             for near in to_p, to_r:
                 loss += 10 * F.margin_ranking_loss(to_other, near, torch.ones(len(a)), margin=0.8)
-            loss += (to_other - to_p.detach() - 1).clamp(min=0).sum() / 4
+            loss += (to_other - to_p.detach() - 1).clamp(min=0).sum() / 4 * nodes / len(a)
         return loss
 
     def scores(self, support, query):
