@@ -41,7 +41,7 @@ class Sheet:
         """Trimmed, with accents in one form and 3.0 as 3. An empty cell is ""."""
         # Values repeat, so each distinct one is tidied once.
         codes, values = pd.factorize(self._column(column), use_na_sentinel=False)
-        tidy = pd.Series(values, dtype=str).fillna("").str.strip().str.normalize("NFC")
+        tidy = pd.Series(values, dtype="string").fillna("").str.strip().str.normalize("NFC")
         if tidy.str.fullmatch(r"(-?\d+[.,]0)?").all():
             tidy = tidy.str[:-2]
         return pd.Series(tidy.to_numpy()[codes], self.cells.index, dtype=object)
