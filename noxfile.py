@@ -32,7 +32,7 @@ def lowest(session: nox.Session) -> None:
     project = nox.project.load_toml()["project"]
     declared = [*project["dependencies"], *project["optional-dependencies"]["cluster"]]
     declared += project["optional-dependencies"]["text"]
-    install = "uv", "pip", "install", "--quiet"
+    install = "uv", "pip", "install", "--quiet", "--compile-bytecode"
     session.run(*install, "--resolution=lowest-direct", *declared)
     session.run(*install, "--editable=.", "hypothesis", "psutil", "pytest", "pytest-xdist")
     session.run("pytest", "--numprocesses=auto", "--maxprocesses=4", *session.posargs)

@@ -38,10 +38,13 @@ def count(table, database=DATABASE):
     return rows(f"SELECT count(*) FROM {table}", database)[0][0]
 
 
-@pytest.mark.parametrize("table", TABLES)
+@pytest.mark.parametrize("table", [table for table in TABLES if table != "failed_repeats"])
 def test_a_record_has_its_tables_columns(table):
     [record] = get_args(get_type_hints(Batch)[table])
-    assert {field.name for field in fields(record)} == {row[0] for row in rows(f"DESCRIBE {table}")}
+    # Merging derives the failed repeats, and gives each cell its place in the sequence.
+    merged = {"sequence"} if table == "suite_cells" else set()
+    columns = {row[0] for row in rows(f"DESCRIBE {table}")}
+    assert {field.name for field in fields(record)} == columns - merged
 
 
 def test_curves_and_the_machine_are_always_kept_and_nothing_else(cli):
@@ -265,7 +268,7 @@ def test_a_failed_repeat_shows_its_traceback(cli, monkeypatch):
     monkeypatch.setattr(Propagate, "predict", lambda *_: 1 / 0)
     err = cli("run", "small.toml", "--save", "weights").err
     assert "keeps its earlier result" in err
-    assert "Traceback" in err
+    assert "Traceback" in cli("status").out
 
 
 def test_an_override_that_the_first_release_called_is_named(cli, monkeypatch):

@@ -175,7 +175,8 @@ def test_a_full_disk_loses_nothing(cli, start, most_bytes, code, words):
         resource.setrlimit(resource.RLIMIT_FSIZE, (most_bytes, most_bytes))
 
     suite = puppets("a")
-    ending, _, err = finish(start("fsbench", "run", suite, preexec_fn=fill_disk))
+    uncut = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}  # Python would keep half of such a file
+    ending, _, err = finish(start("fsbench", "run", suite, preexec_fn=fill_disk, env=uncut))
     assert "File too large" in err
     assert "Traceback" not in err
     assert (ending, words in err) == (code, True), err
