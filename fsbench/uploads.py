@@ -9,10 +9,10 @@ from torch import Tensor
 ALIGNMENT = 64  # bytes, as CUDA's libraries like their inputs
 
 
-def uploaded(arrays: Sequence[np.ndarray | Tensor], device: torch.device) -> list[Tensor]:
+def uploaded(arrays: Sequence[np.ndarray | Tensor], device: torch.device | str) -> list[Tensor]:
     """From the host, in one copy that waits for no queued work."""
     tensors = [torch.as_tensor(array) for array in arrays]
-    if device.type == "cpu" or not all(tensor.is_cpu for tensor in tensors):
+    if torch.device(device).type == "cpu" or not all(tensor.is_cpu for tensor in tensors):
         return [tensor.to(device) for tensor in tensors]
     sizes = [-(-tensor.nbytes // ALIGNMENT) * ALIGNMENT for tensor in tensors]
 

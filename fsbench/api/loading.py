@@ -53,7 +53,7 @@ def load_fit(
         raise UserError(
             f"The run {run_id} has no weights: it is {status}. `fsbench status` says why."
         )
-    if run.setting is None:
+    if run.training_setting is None:
         raise UserError(f"The run {run_id} only measured edges. Name one that trained a method.")
     if weights_hash is None:
         raise UserError(f"The run {run_id} saved no weights. Repeat its suite with --save weights.")
@@ -61,9 +61,8 @@ def load_fit(
         raise UserError(f"The run {run_id} is of an earlier protocol. Repeat its suite.")
 
     file = read_weights(weights_folder(database), fit_id, weights_hash)
-    registered = _method(run, json.loads(values), suite)
-    method, sandbox = registered.start()
-    problem = Problem(_dataset(run, suite), registered.training_setting(run.setting), run.seed)
+    method, sandbox = _method(run, json.loads(values), suite).start()
+    problem = Problem(_dataset(run, suite), run.training_setting, run.seed)
     params = method.Params.model_validate(json.loads(values), strict=False)
     place = torch.device(parse_devices(device)[0])
     with as_in_a_worker(sandbox, place):

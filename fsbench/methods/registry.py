@@ -4,7 +4,7 @@ import importlib
 import inspect
 import pkgutil
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from types import ModuleType
@@ -18,7 +18,6 @@ from fsbench.methods.parameter_files import file_checksums
 from fsbench.methods.plugins import Plugin, installed_plugins, read_plugin
 from fsbench.methods.sandbox import Sandbox
 from fsbench.parameters import Parameters
-from fsbench.protocol.setting import Setting
 
 # Each plug-in's classes as the command imported them, to read their names and parameters from.
 _described: dict[Plugin, dict[str, type[Method]]] = {}
@@ -52,15 +51,6 @@ class Registered:
             return self.load(), sandbox
         with sandbox:
             return _plugin_methods(self.plugin)[self.name], sandbox
-
-    def training_setting(self, setting: Setting) -> Setting:
-        """A built-in that reads no labels trains once for all availabilities.
-
-        Tests prove that of each. A plug-in's word for it is no proof.
-        """
-        if self.plugin or self.uses_labels:
-            return setting
-        return replace(setting, class_percent=100.0, label_percent=100.0)
 
     def file_checksums(self, params: dict[str, Any]) -> dict[str, list[str]]:
         return file_checksums(params, self.plugin.path.parent) if self.plugin else {}

@@ -4,6 +4,7 @@ The fields are spelt out, since a class may grow. A new one enters only if it is
 """
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from fsbench.hashing import digest
@@ -21,6 +22,17 @@ class Identity(NamedTuple):
     dataset_fingerprint: str
     setting: Setting | None
     seed: int
+    uses_labels: bool = True  # as the method declares
+
+    @property
+    def training_setting(self) -> Setting | None:
+        """A built-in that reads no labels, as tests prove of each, is trained at full availability.
+
+        A plug-in's word for it is no proof. Its version has a + and a hash.
+        """
+        if self.setting is None or self.uses_labels or "+" in self.method_version:
+            return self.setting
+        return replace(self.setting, class_percent=100.0, label_percent=100.0)
 
     @property
     def group_id(self) -> str:
@@ -36,9 +48,8 @@ class Identity(NamedTuple):
     @property
     def fit_id(self) -> str | None:
         """Shared by runs that test the same trained model. None if nothing is trained."""
-        if self.setting is None:
-            return None
-        return digest(self._digest(_training(self.setting)), self.seed)
+        setting = self.training_setting
+        return digest(self._digest(_training(setting)), self.seed) if setting else None
 
     def _digest(self, setting: dict[str, float] | None) -> str:
         method = self.method, self.method_version, self.changed_params

@@ -130,12 +130,13 @@ def _train_and_test(
 ) -> None:
     first = runs[0]
     params = method.Params.model_validate(first.params, strict=False)
-    if first.setting is None or first.fit_id is None:
+    setting = first.identity.training_setting
+    if setting is None or first.fit_id is None:
         batch.measurements = _measure(first, MeasureInputs(params, dataset, first.seed))
         batch.runs = [run_record(first, "done")]
         return
 
-    problem = Problem(dataset, first.method.training_setting(first.setting), first.seed)
+    problem = Problem(dataset, setting, first.seed)
     if not method.control:
         warm_up(device)
     memory, started = PeakMemory(device), time.perf_counter()

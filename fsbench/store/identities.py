@@ -11,16 +11,16 @@ from fsbench.protocol.setting import Setting
 
 IDENTITY_COLUMNS = """
     protocol_version, method, method_version, changed_params, dataset, dataset_fingerprint, seed,
-    way, shot, query, test_episodes, class_percent, label_percent, holdout, split
+    uses_labels, way, shot, query, test_episodes, class_percent, label_percent, holdout, split
 """
 
 
 def stored_identity(columns: Sequence[Any]) -> Identity:
     """From a run's IDENTITY_COLUMNS."""
-    protocol, method, version, changed, dataset, fingerprint, seed, *keys = columns
+    protocol, method, version, changed, dataset, fingerprint, seed, labels, *keys = columns
     setting = None if keys[0] is None else Setting(*keys)
     changed = json.loads(changed)
-    return Identity(protocol, method, version, changed, dataset, fingerprint, setting, seed)
+    return Identity(protocol, method, version, changed, dataset, fingerprint, setting, seed, labels)
 
 
 def fill_fit_ids(connection: DuckDBPyConnection, table: str = "runs") -> None:

@@ -48,6 +48,7 @@ class Run:
             self.fingerprint,
             self.setting,
             self.seed,
+            self.method.uses_labels,
         )
 
     @cached_property
@@ -60,8 +61,7 @@ class Run:
 
     @cached_property
     def fit_id(self) -> str | None:
-        setting = self.setting and self.method.training_setting(self.setting)
-        return self.identity._replace(setting=setting).fit_id
+        return self.identity.fit_id
 
     def __str__(self) -> str:
         changes = describe_values(self.changed_params)

@@ -84,10 +84,11 @@ def test_a_new_field_changes_no_id_or_fingerprint(cli):
     assert replace(dataset, split=with_new_field(dataset.split)).fingerprint == run.fingerprint
 
 
-def test_a_fit_id_is_pinned_and_ignores_the_test_episodes_alone(cli):
+def test_a_fit_id_is_pinned_and_ignores_only_what_training_cannot_see(cli):
     """Saved weights are named by it."""
     fits = {case: {run.fit_id for run in planned(case)} for case in list(CASES)[:10]}
     assert fits.pop("edges alone") == {None}
+    assert len(fits.pop("availability")) == 1  # of a method that reads no labels
     assert len(set().union(*fits.values())) == sum(len(planned(case)) for case in fits)
     [run] = planned("holdout")
     assert (

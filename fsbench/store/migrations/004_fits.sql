@@ -4,7 +4,7 @@ ALTER TABLE runs ADD COLUMN fit_id VARCHAR;
 ALTER TABLE runs ADD COLUMN processor VARCHAR;
 ALTER TABLE runs ADD COLUMN peak_memory BIGINT;
 ALTER TABLE runs ADD COLUMN weights_hash VARCHAR;
-COMMENT ON COLUMN runs.fit_id IS 'The trained model, which runs share if they differ only in test_episodes. NULL if the run only measures edges.';
+COMMENT ON COLUMN runs.fit_id IS 'The trained model, which runs share if they differ only in test_episodes or, for a built-in method that reads no labels, in availability. NULL if the run only measures edges.';
 COMMENT ON COLUMN runs.processor IS 'The name of the CPU or GPU. NULL if it was not recorded.';
 COMMENT ON COLUMN runs.peak_memory IS 'Most bytes held while training and testing: by the whole worker, or by tensors on a GPU. NULL if it was not recorded.';
 COMMENT ON COLUMN runs.weights_hash IS 'Checksum of the file of tested weights. NULL if none was saved.';
