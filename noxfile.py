@@ -4,7 +4,7 @@ import nox
 
 nox.options.default_venv_backend = "none"
 BENCHMARKS = (
-    *("nodes", "graphs", "speedups", "growth", "harness"),
+    *("nodes", "graphs", "speedups", "large", "growth", "harness"),
     *("loading", "workarounds", "released", "devices"),
 )
 

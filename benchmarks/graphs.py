@@ -21,6 +21,7 @@ from tests.plain.graph import PLAIN
 # The steps that both sides are timed for. One plain step on Reddit can take half a minute.
 STEPS = {"letter-high": 30, "enzymes": 30, "triangles": 30, "reddit-12k": 4}
 OUR_EPISODES, PLAIN_EPISODES = 25, 2
+FAITHS_TARGETS = {"letter-high": "3.5×, 5×", "enzymes": "3.5×, 5×", "triangles": "2.5×, 3×"}
 
 NOTE = f"""\
 CPU seconds on one core, 5-shot with 10 queries per class. Both sides start from the same weights
@@ -73,5 +74,7 @@ if __name__ == "__main__":
     for title, dataset in datasets.items():
         problem = Problem(dataset, Setting(way=len(dataset.split.test), shot=5, query=10), seed=0)
         rows = [{title: name} | compare(name, problem, STEPS[title]) for name in methods]
+        for row in rows:
+            row["step's must, goal"] = FAITHS_TARGETS.get(title) if row[title] == "faith" else None
         print(tabulate(rows, "keys", floatfmt=".3f"), end="\n\n", flush=True)
     print(NOTE)

@@ -29,6 +29,7 @@ NOTE = """\
 CPU seconds on one core for a whole 5-way 5-shot run: set-up, training, validations and 200 test
 episodes. Ours is timed in full. Plain is timed for its set-up, a few steps and a few episodes, and
 scaled up to the steps and episodes of our run."""
+TARGETS = {"teg": "200×, 300×", "gpn": "150×, 200×", "tent": "40×, 100×"}  # on clothing-20
 
 
 class Run(NamedTuple):
@@ -86,6 +87,7 @@ def compare(name: str, problem: Problem) -> Iterator[dict[str, object]]:
             "run, s": run.seconds,
             "plain run, s": seconds,
             "ratio": f"{seconds / run.seconds:.1f}×",
+            "must, goal": TARGETS.get(name),
             "peak MB": round(our_memory),
             "plain MB": round(plain_memory),
             "plain encodes": plain.encodes,

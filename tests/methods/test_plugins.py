@@ -85,7 +85,7 @@ def test_an_installed_package_adds_methods_by_an_entry_point(cli, tmp_path, monk
     monkeypatch.syspath_prepend(tmp_path / "site")
     assert "mine (node task)" in cli("list", "methods").out
     assert cli("run", write_suite(methods=["mine"])).code == 0
-    del sys.modules["my_package"]
+    assert "my_package" not in sys.modules  # it was imported within its sandbox alone
 
 
 @pytest.mark.parametrize(

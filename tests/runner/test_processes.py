@@ -210,7 +210,7 @@ def test_a_cluster_runs_the_edited_module_and_its_death_gets_one_line(cli, start
     wait_for(lambda: starts("slow"))
     os.killpg(scheduler.pid, signal.SIGKILL)
     code, _, err = finish(process)
-    assert (code, len(err.splitlines()), "no longer answers" in err) == (2, 1, True), err
+    assert (code, len(err.strip().splitlines()), "no longer answers" in err) == (2, 1, True), err
 
 
 @pytest.mark.parametrize(
