@@ -66,13 +66,13 @@ class TENT(NodeMethod):
         local = Subgraphs.around(on_host(batch.episodes.query), self.propagation, radius=2)
         support = on_host(batch.episodes.support)
         nodes, places = np.unique(np.concatenate([local.nodes, support]), return_inverse=True)
-        rest = self.from_rest[nodes] @ self.features
-        from_core, rest, supports, first, second = to_device(
+        rest, (block,) = receptive_field(self.from_rest, 1, nodes)
+        from_core, from_rest, x, supports, first, second = to_device(
             self.device,
-            *(self.from_core[nodes], rest, places[len(local.nodes) :]),
+            *(self.from_core[nodes], block, self.features[rest], places[len(local.nodes) :]),
             *(local.reading(places, len(nodes)), local.mean_after_propagation),
         )
-        h = from_core @ core + self.encoder(rest)  # [nodes, width]
+        h = from_core @ core + self.encoder(x, from_rest)  # [nodes, width]
         m = h.index_select(0, supports).unflatten(0, batch.episodes.support.shape[1:]).mean(1)
         w_1, b_1, w_2, b_2 = self.adapted_weights(m.mean(0))
         v = (m @ w_1 + b_1).relu() @ w_2 + b_2  # [way, width]
