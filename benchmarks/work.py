@@ -47,7 +47,8 @@ def six_cells(method: str) -> tuple[float, float]:
         runs = [timed(method, way=way, availability=AVAILABILITY[0]) for way in WAYS]
         return first - again + len(AVAILABILITY) * sum(run[0] for run in runs), runs[0][1]
 
-    from fsbench.runner.invocation import Invocation, Options
+    from fsbench.runner.invocation import Invocation
+    from fsbench.runner.scheduling import Options
     from fsbench.suite.suite import load_suite
 
     keys = {"methods": method, "ways": WAYS, "availability": AVAILABILITY, "seeds": 1}

@@ -25,6 +25,7 @@ _HOMES = {
     "parameters": ["Parameters"],
     "protocol.episodes": ["Episodes"],
     "protocol.training": ["Training"],
+    "search": ["Range"],
 }
 
 if TYPE_CHECKING:
@@ -45,13 +46,14 @@ if TYPE_CHECKING:
     from fsbench.parameters import Parameters
     from fsbench.protocol.episodes import Episodes
     from fsbench.protocol.training import Training
+    from fsbench.search import Range
 
 # fmt: off
 __all__ = [
     "GCN", "GIN", "Batches", "Episodes", "EpisodicParameters", "Fit", "Graph", "GraphMethod",
-    "GraphSet", "NodeMethod", "Parameters", "Training", "UserError", "draw_episodes", "evaluate",
-    "fit", "load_dataset", "load_fit", "prototype_scores", "query_loss", "results", "run",
-    "symmetric", "table", "to_data", "train",
+    "GraphSet", "NodeMethod", "Parameters", "Range", "Training", "UserError", "draw_episodes",
+    "evaluate", "fit", "load_dataset", "load_fit", "prototype_scores", "query_loss", "results",
+    "run", "symmetric", "table", "to_data", "train",
 ]
 # fmt: on
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ValidationError, create_model
 
 from fsbench.errors import UserError
 from fsbench.names import resolve
@@ -48,3 +48,11 @@ def validated(model: type[Model], table: Mapping[str, Any], kind: str = "key") -
         if fault["type"] == "missing" and len(fault["loc"]) == 1:
             raise UserError(f"`{fault['loc'][0]}` is missing.") from None
         raise UserError(f"`{fault['loc'][0]}` holds {fault['input']!r}. {reason}.") from None
+
+
+def checked_field(model: type[BaseModel], key: str, value: Any) -> Any:
+    """One field's value, typed as in the model, but without its rules between fields."""
+    field = model.model_fields[key]
+    fields: Any = {key: (field.annotation, field)}
+    alone = create_model(model.__name__, __config__=model.model_config, **fields)
+    return getattr(validated(alone, {key: value}), key)

@@ -71,6 +71,6 @@ def cli(request, tmp_path, monkeypatch, capsys, caplog):
         monkeypatch.setenv("FSBENCH_DATA", str(tmp_path / "data"))
     warn_once.cache_clear()
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("fsbench.runner.invocation.run_locally", run_here)
+    monkeypatch.setattr("fsbench.runner.scheduling.run_locally", run_here)
     monkeypatch.setattr(signal, "signal", lambda *_: None)
     return invoke

@@ -3,7 +3,10 @@ from collections import Counter
 
 from tests.support import REPOSITORY
 
-LAYERS = ["data", "protocol", "nn", "methods", "store", "suite", "report", "runner", "api", "cli"]
+LAYERS = [
+    *("data", "protocol", "nn", "methods", "store", "suite"),
+    *("report", "runner", "tuning", "api", "cli"),
+]
 
 
 def test_imports_point_one_way():

@@ -15,7 +15,8 @@ from fsbench.names import resolve
 from fsbench.protocol.episodes import LabelledEpisodes
 from fsbench.protocol.problem import Problem
 from fsbench.protocol.setting import Setting
-from fsbench.runner.invocation import Invocation, Options
+from fsbench.runner.invocation import Invocation
+from fsbench.runner.scheduling import Options
 from fsbench.store.connection import database_path
 from fsbench.suite.schema import MOST_SPLITS, SuiteFile
 from fsbench.suite.sources import suite_sources

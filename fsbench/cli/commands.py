@@ -2,7 +2,7 @@
 
 import typer
 
-from fsbench.cli import check, data, db, listing, report, run, sql
+from fsbench.cli import check, data, db, listing, report, run, sql, tune
 
 app = typer.Typer(
     help="A benchmark for few-shot node and graph classification.",
@@ -12,6 +12,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(run.run)
+app.command()(tune.tune)
 app.command()(report.report)
 app.command()(report.compare)
 app.command()(sql.sql)

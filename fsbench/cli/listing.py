@@ -55,7 +55,11 @@ def _datasets() -> str:
 
 
 def _suites() -> str:
-    rows = [(name, read_toml(path)["description"]) for name, path in shipped_suites().items()]
+    # A description in a file of tuned values would replace that of a suite which extends it.
+    rows = [
+        (name, read_toml(path).get("description", "Tuned values, for `extends`"))
+        for name, path in shipped_suites().items()
+    ]
     return str(tabulate(rows, ["suite", "description"], maxcolwidths=[None, 60]))
 
 

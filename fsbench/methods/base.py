@@ -13,6 +13,7 @@ from fsbench.methods.evaluation import predictor
 from fsbench.parameters import Parameters
 from fsbench.protocol.episodes import Episodes
 from fsbench.protocol.training import Training
+from fsbench.search import SearchSpace
 
 CPU = torch.device("cpu")
 
@@ -39,6 +40,8 @@ class Method(nn.Module, ABC):
     ids_on_host: ClassVar[bool] = False
 
     Params: ClassVar[type[Parameters]] = Parameters
+    # What `fsbench tune` varies, besides the `lr` and `weight_decay` of TrainingParameters.
+    search_space: ClassVar[SearchSpace] = {}
     # For the contract checks, which train briefly, if the defaults are too slow for them.
     check_params: ClassVar[Mapping[str, object]] = {}
 

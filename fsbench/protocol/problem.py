@@ -17,7 +17,7 @@ from fsbench.protocol.setting import Setting
 from fsbench.protocol.splits import draw_split, large_enough, usable
 from fsbench.protocol.training import Training
 
-VALIDATION_EPISODES = 50
+VALIDATION_EPISODES, TRIAL_EPISODES = 50, 200
 Drawer = Callable[..., LabelledEpisodes]  # gives the next `count` episodes of one stream
 
 
@@ -34,12 +34,12 @@ class Problem:
 
     @cached_property
     def validation_episodes(self) -> LabelledEpisodes | None:
-        classes = large_enough(self.dataset, self.split.validation, self.setting)
-        if len(classes) < 2:
-            return None
-        way = min(self.setting.way, len(classes))
-        draw = self._drawer("validation", classes, replace(self.setting, way=way))
-        return draw(count=VALIDATION_EPISODES)
+        return self._of_validation_classes("validation", VALIDATION_EPISODES)
+
+    @cached_property
+    def trial_episodes(self) -> LabelledEpisodes | None:
+        """What a trial is scored on. Those that chose its weights would flatter it."""
+        return self._of_validation_classes("trial", TRIAL_EPISODES)
 
     @cached_property
     def test_episodes(self) -> LabelledEpisodes:
@@ -70,6 +70,13 @@ class Problem:
         return Training(
             self.available, self.pool, self.setting, train_query, rng, device, validate, curves
         )
+
+    def _of_validation_classes(self, purpose: str, count: int) -> LabelledEpisodes | None:
+        classes = large_enough(self.dataset, self.split.validation, self.setting)
+        if len(classes) < 2:
+            return None
+        way = min(self.setting.way, len(classes))
+        return self._drawer(purpose, classes, replace(self.setting, way=way))(count=count)
 
     def _test_drawer(self, setting: Setting) -> Drawer:
         return self._drawer("test", usable(self.dataset, self.split.test, setting, "test"), setting)

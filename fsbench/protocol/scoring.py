@@ -19,6 +19,10 @@ class BadScores(Exception):
     """A method returned something that cannot be scored."""
 
 
+class NonFiniteScores(BadScores):
+    """As after a training, or an inner loop, that diverged."""
+
+
 @dataclass(frozen=True)
 class Outcome:
     scores: np.ndarray  # [episodes, queries, way]
@@ -62,7 +66,7 @@ def collect_scores(predict: Predict, episodes: Episodes) -> Tensor:
                 f"where [episodes, queries, way] is {expected}"
             )
         if not scores.isfinite().all():
-            raise BadScores("predict returned scores that are NaN or infinite")
+            raise NonFiniteScores("predict returned scores that are NaN or infinite")
         batches.append(scores)
     return torch.cat(batches)
 

@@ -2,14 +2,17 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
-from fsbench.data.dataset import Dataset, Split
+from fsbench.data.dataset import UNLABELLED, Dataset, Split
 from fsbench.errors import Infeasible, UserError
 from fsbench.protocol.randomness import stream
 from fsbench.protocol.setting import Setting
+
+ONE_HELD_OUT = "`holdout = 1` gives no validation episode, which needs two classes."
 
 
 def draw_split(dataset: Dataset, setting: Setting, seed: int) -> Split:
@@ -58,3 +61,10 @@ def usable(dataset: Dataset, classes: Sequence[int], setting: Setting, role: str
 def large_enough(dataset: Dataset, classes: Iterable[int], setting: Setting) -> list[int]:
     """The classes that can appear in episodes."""
     return [label for label in classes if len(dataset.members.get(label, ())) >= setting.per_class]
+
+
+def fingerprint_without_test(dataset: Dataset, number: int) -> str:
+    """Of all that tuning on that split may depend on, which is no test class's label."""
+    split = numbered_split(dataset.split, number)
+    labels = np.where(np.isin(dataset.labels, split.test), UNLABELLED, dataset.labels)
+    return replace(dataset, labels=labels, split=split).fingerprint

@@ -81,8 +81,8 @@ class Training:
         """
         if self._validate is None:
             raise Infeasible(
-                "the method selects on validation classes, and the dataset has none; "
-                "set `holdout` in the suite"
+                "the method selects on validation classes, and the dataset has fewer than two; "
+                "set `holdout` in the suite to 2 or more"
             )
         self._curves.record()
         accuracy = self._validate()

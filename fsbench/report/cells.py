@@ -33,7 +33,8 @@ def _by_split(connection: DuckDBPyConnection, suite: str) -> list[Result]:
     for row in rows:
         row["column"] = Column(*(row.pop(name) for name in Column._fields))
         row["swept"] = json.loads(row["swept"])
-        row["changed_params"] = json.loads(row["changed_params"] or "{}")
+        for name in ("changed_params", "tuned_params"):
+            row[name] = json.loads(row[name] or "{}")
         row["validation_by_seed"] = dict(row["validation_by_seed"] or ())
     return _with_distinct_titles([Result(**row) for row in rows])
 

@@ -36,6 +36,7 @@ WITH filled AS (
 SELECT
     label, entry, swept, cell.title, control, dataset, datasets.title AS dataset_title,
     dataset_position, task, generated, way, shot, class_percent, label_percent, sequence, split,
+    trials, exhaustive, tuned_params,
     [group_id] AS group_ids, false AS has_splits, if(seeds > 0, [split], []) AS finished_splits,
     coalesce(seeds, 0) AS runs,
     filled.* EXCLUDE (label, group_id) REPLACE (coalesce(seeds, 0) AS seeds)

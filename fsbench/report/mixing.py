@@ -6,15 +6,17 @@ A table adds up over invocations, and a suite or a method may have been edited i
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from fsbench.report.budgets import budget_notes
 from fsbench.report.results import Result, grouped
 
-OTHER_SETTING, EARLIER_VERSION = "¶", "◊"
+OTHER_SETTING, EARLIER_VERSION, UNTUNED = "¶", "◊", "°"
 
 
 class Mixing:
     def __init__(self, results: Sequence[Result]) -> None:
         self._finished = [result for result in results if result.seeds]
         latest_first = sorted(self._finished, key=lambda result: -result.sequence)
+        self._has_tuning = any(result.trials is not None for result in self._finished)
         # A column's setting is that of most of its cells, and on a tie the latest.
         self._settings = {
             column: Counter(map(_setting, cells)).most_common(1)[0][0]
@@ -35,9 +37,14 @@ class Mixing:
             or result.method_version != self._files[_parameters(result)]
         )
 
+    def is_untuned(self, result: Result) -> bool:
+        """Whether it is, in a table of a suite that has or had tuned values."""
+        return bool(result.seeds) and not result.trials and self._has_tuning
+
     def marks(self, *results: Result) -> str:
         setting = OTHER_SETTING if any(map(self.has_other_setting, results)) else ""
-        return setting + (EARLIER_VERSION if any(map(self.has_earlier_version, results)) else "")
+        version = EARLIER_VERSION if any(map(self.has_earlier_version, results)) else ""
+        return setting + version + (UNTUNED if any(map(self.is_untuned, results)) else "")
 
     def notes(self, marked: bool = True) -> Iterator[str]:
         """`marked` is whether the cells carry their marks."""
@@ -56,6 +63,12 @@ class Mixing:
             yield (
                 f"{f'{EARLIER_VERSION} ' if marked else ''}From an earlier version of the method "
                 f"than its latest cell here: {_places(earlier)}. Run it there again."
+            )
+        yield from budget_notes([result for result in self._finished if result.trials])
+        if untuned := [*filter(self.is_untuned, self._finished)]:
+            yield (
+                f"{f'{UNTUNED} ' if marked else ''}Not tuned, since no study matches the method, "
+                f"data and setting: {_places(untuned)}."
             )
 
 

@@ -34,6 +34,8 @@ def pooled(cells: Sequence[Result]) -> Result:
     return replace(
         result,
         swept=swept,
+        trials=min((cell.trials for cell in finished if cell.trials is not None), default=None),
+        exhaustive=all(cell.exhaustive for cell in finished),
         changed_params=result.changed_params
         | {k: v for k, v in swept.items() if v != result.swept[k]},
         runs=sum(cell.runs for cell in finished),

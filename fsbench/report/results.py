@@ -70,6 +70,9 @@ class Result:
     has_splits: bool
     group_ids: list[str]  # one for each split
     sequence: int  # of the invocation that asked for it
+    trials: int | None  # that tuned it. 0 if none did, in a suite with tuned values.
+    exhaustive: bool
+    tuned_params: dict[str, Any]
     method: str | None
     method_version: str | None
     protocol_version: int | None

@@ -36,8 +36,8 @@ def _best(sweep: list[Result]) -> Result:
     first = finished[0]
     if not all(result.validation_by_seed for result in finished):
         raise UserError(
-            f"{first.column.dataset} has no validation classes to select on. Set `holdout` in "
-            "the suite, which turns training classes into validation classes."
+            f"{first.column.dataset} has no validation classes to select on, or only one. Set "
+            "`holdout` in the suite to 2 or more, which turns training classes into such classes."
         )
     shared = sorted(set.intersection(*(set(result.validation_by_seed) for result in finished)))
     if not shared:

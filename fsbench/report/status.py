@@ -1,6 +1,7 @@
-"""How far each suite has come, and why runs failed."""
+"""How far each suite and the tuning have come, and why runs and trials failed."""
 
 import textwrap
+from collections.abc import Iterator
 
 from duckdb import DuckDBPyConnection
 from tabulate import tabulate
@@ -33,12 +34,35 @@ CAUSES = """
     GROUP BY status, suite, dataset, split_part(error, chr(10), 1)
     ORDER BY status DESC, suite, dataset, 4
 """
+ASKED_TRIALS = "(SELECT DISTINCT unnest(trial_ids) AS trial_id FROM studies)"
+TRIAL_COUNTS = f"""
+    SELECT coalesce(status, 'to do'), count(*) FROM {ASKED_TRIALS} LEFT JOIN trials USING (trial_id)
+    GROUP BY ALL ORDER BY ALL
+"""
+TRIAL_CAUSES = f"""
+    SELECT status, count(*), entry, dataset, arg_min(error, trial)
+    FROM {ASKED_TRIALS} JOIN trials USING (trial_id) WHERE status IN ('failed', 'skipped')
+    GROUP BY status, entry, dataset, split_part(error, chr(10), 1) ORDER BY ALL
+"""
 
 
 def status_text(connection: DuckDBPyConnection) -> str:
+    parts = [*_of_suites(connection), *_of_tuning(connection)]
+    return "\n\n".join(parts) or "No suite has been run yet. To start: fsbench run quickstart"
+
+
+def _of_tuning(connection: DuckDBPyConnection) -> Iterator[str]:
+    if counts := connection.execute(TRIAL_COUNTS).fetchall():
+        yield f"Trials: {', '.join(f'{count:,} {status}' for status, count in counts)}."
+    for status, count, entry, dataset, error in connection.execute(TRIAL_CAUSES).fetchall():
+        cause = textwrap.indent(error.strip(), "    ")
+        yield f"{counted(count, 'trial')} of {entry} on {dataset} {status}\n{cause}"
+
+
+def _of_suites(connection: DuckDBPyConnection) -> list[str]:
     counts = connection.execute(COUNTS).fetchall()
     if not counts:
-        return "No suite has been run yet. To start: fsbench run quickstart"
+        return []
     names = {suite: suite_name(connection, suite) for suite, *_ in counts}
     headers = "suite", "done", "skipped", "failed", "to do"
     parts = [
@@ -50,4 +74,4 @@ def status_text(connection: DuckDBPyConnection) -> str:
         example = "" if status == "skipped" else f" (run_id {run_id})"
         cause = textwrap.indent(error.strip(), "    ")
         parts.append(f"{names[suite]}: {runs} {status}{example}\n{cause}")
-    return "\n\n".join(parts)
+    return parts

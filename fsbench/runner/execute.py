@@ -1,6 +1,6 @@
 """Training one fit and evaluating its runs, in a worker. Whatever happens, the result is a batch.
 
-The runs of a fit succeed or fail together.
+The runs of a fit succeed or fail together, as do the draws of a trial.
 """
 
 import math
@@ -36,6 +36,7 @@ from fsbench.runner.records import (
     run_record,
 )
 from fsbench.runner.testing import evaluated
+from fsbench.runner.validating import validated_draws
 from fsbench.store.records import Batch, CurveRecord, MeasurementRecord, Status
 from fsbench.suite.runs import FitRuns, Run
 
@@ -116,7 +117,11 @@ def _perform(
 ) -> Batch:
     batch = Batch()
     with repeatable(device, lambda text: batch.warnings.append(f"{method.name}: {text}")):
-        _train_and_test(runs, method, dataset, device, curves, batch)
+        if runs[0].is_trial:
+            warm_up(device)
+            batch.runs = validated_draws(runs, method, dataset, device)
+        else:
+            _train_and_test(runs, method, dataset, device, curves, batch)
     return batch
 
 

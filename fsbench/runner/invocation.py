@@ -1,21 +1,15 @@
 """Running a suite: what is left to do, doing it, and storing each result."""
 
 import logging
-import re
-import time
 from collections import Counter
-from collections.abc import Generator
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from fsbench.errors import UserError, warn_once
+from fsbench.errors import UserError
 from fsbench.report.layout import Request, Table, counted
 from fsbench.report.tables.catalogue import stored_suite_table
-from fsbench.runner.cluster import run_on_cluster
-from fsbench.runner.devices import assign_workers, parse_devices
-from fsbench.runner.local import run_in_this_process, run_locally
 from fsbench.runner.ordering import longest_first
 from fsbench.runner.pending import (
     check_defaults,
@@ -27,28 +21,16 @@ from fsbench.runner.pending import (
 from fsbench.runner.plan import make_plan
 from fsbench.runner.progress import progress
 from fsbench.runner.records import run_record
+from fsbench.runner.scheduling import Options, Scheduler
 from fsbench.store import spool
-from fsbench.store.connection import Unavailable
-from fsbench.store.database import reading, take_in
+from fsbench.store.database import reading
 from fsbench.store.merge import as_if_latest
 from fsbench.store.origins import SHIPPED_PLACE, path_from
-from fsbench.store.records import Batch, RunRecord, SuiteOriginRecord
-from fsbench.suite.runs import FitRuns, Run
+from fsbench.store.records import RunRecord, SuiteOriginRecord
+from fsbench.suite.runs import Run
 from fsbench.suite.suite import Suite
 
 log = logging.getLogger(__name__)
-SECONDS_BETWEEN_WRITES = 5.0
-
-
-@dataclass(frozen=True, kw_only=True)
-class Options:
-    jobs: int | None = None
-    devices: str = "auto"
-    threads: int = 1
-    scheduler: str | None = None
-    shard: str = "1/1"
-    rerun: bool = False
-    debug: bool = False
 
 
 @dataclass
@@ -77,17 +59,13 @@ class Invocation:
     """Making one checks everything and loads the data. Only `run` writes."""
 
     def __init__(self, suite: Suite, database: Path, options: Options) -> None:
-        if options.debug and options.scheduler:
-            raise UserError("--debug runs in this process. Leave out --scheduler.")
         self.database, self.options = database, options
-        index, count = _parse_shard(options.shard)
-        devices = [] if options.scheduler else parse_devices(options.devices)
-        self.workers = assign_workers(devices, options.jobs, options.threads)
+        self.scheduler = Scheduler(database, options)
         self.finished = finished_runs(database)
 
         self.plan = plan = make_plan(suite)
         plan.invocation.suite_origins.append(_origin(suite, database))
-        share = [run for run in plan.runs.values() if plan.places[run.id] % count == index - 1]
+        share = [r for r in plan.runs.values() if self.scheduler.is_in_shard(plan.places[r.id])]
         self.skipped = [run for run in share if run.id in plan.skipped]
         feasible = [run for run in share if run.id not in plan.skipped]
         if not options.rerun:
@@ -103,19 +81,10 @@ class Invocation:
         if not plan.runs:
             return self.tally
         skipped = [run_record(run, "skipped", plan.skipped[run.id]) for run in self.skipped]
-        spool.put(self.database, replace(plan.invocation, runs=skipped))
-        self.explain_skips()
-        try:
+        with self.scheduler.storing(replace(plan.invocation, runs=skipped)):
+            self.explain_skips()
             if self.pending:
                 self._execute()
-        finally:
-            try:
-                take_in(self.database)
-            except Unavailable as error:
-                log.warning(
-                    f"{error} Finished runs are safe in {spool.spool_folder(self.database)}, "
-                    "and the next command that can write takes them in."
-                )
         return self.tally
 
     def table(self) -> Table:
@@ -137,32 +106,18 @@ class Invocation:
             log.warning("To fill every split, lower `ways`, `shots`, `query` or `splits`.")
 
     def _execute(self) -> None:
-        fits, written = whole_fits(self.pending, self.finished), 0.0
-        fits = longest_first(fits, self.plan.invocation.datasets)
+        fits = longest_first(whole_fits(self.pending, self.finished), self.plan.invocation.datasets)
         runs = {run.id: run for fit in fits for run in fit}
         pending = {run.id for run in self.pending}
         shown = progress(len(pending), bar=not self.options.debug)
-        with shown as advance, closing(self._schedule(fits)) as batches:
+        save = partial(spool.put, self.database)
+        with shown as advance, closing(self.scheduler.batches(fits, save)) as batches:
             for batch in batches:
                 for record in batch.runs:
                     if record.run_id in pending:
                         setattr(self.tally, record.status, getattr(self.tally, record.status) + 1)
                         advance(_news(runs[record.run_id], record))
                     self._warn_if_repeated(runs[record.run_id], record)
-                for warning in batch.warnings:
-                    warn_once(warning)
-                if time.monotonic() - written > SECONDS_BETWEEN_WRITES:
-                    with suppress(Unavailable):
-                        take_in(self.database, wait=0)
-                    written = time.monotonic()
-
-    def _schedule(self, fits: list[FitRuns]) -> Generator[Batch, None, None]:
-        options, save = self.options, partial(spool.put, self.database)
-        if address := options.scheduler:
-            return run_on_cluster(fits, address, options.devices, options.threads, save)
-        if options.debug:
-            return run_in_this_process(fits, self.workers[0], options.threads, save)
-        return run_locally(fits, self.workers, options.threads, save)
 
     def _warn_if_repeated(self, run: Run, record: RunRecord) -> None:
         stored, accuracy = self.finished.get(run.id), record.test_accuracy
@@ -199,10 +154,3 @@ def _news(run: Run, record: RunRecord) -> str:
         return f"{run}: measured"
     seconds = record.train_seconds + record.test_seconds
     return f"{run}: {record.test_accuracy:.1%} in {seconds:.1f} s"
-
-
-def _parse_shard(text: str) -> tuple[int, int]:
-    match = re.fullmatch(r"\s*(\d{1,9})\s*/\s*(\d{1,9})\s*", text)
-    if not match or not 1 <= int(match[1]) <= int(match[2]):
-        raise UserError(f"--shard is I/N, with I from 1 to N, as in 1/4. It cannot be '{text}'.")
-    return int(match[1]), int(match[2])

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
+from fsbench.data.statistics import DatasetStatistics
 from fsbench.report.results import grouped
-from fsbench.store.records import DatasetRecord
 from fsbench.suite.runs import FitRuns, Run
 
 # What `Method.typical_seconds` supposes.
@@ -11,7 +11,7 @@ TYPICAL_NODES = {"node": 10_000, "graph": 30}  # in one graph
 TYPICAL_EXAMPLES = 50  # in one episode
 
 
-def longest_first(fits: Sequence[FitRuns], datasets: Iterable[DatasetRecord]) -> list[FitRuns]:
+def longest_first(fits: Sequence[FitRuns], datasets: Iterable[DatasetStatistics]) -> list[FitRuns]:
     """A dataset's fits stay together, since a worker holds one dataset at a time."""
     sizes = {d.dataset: d.nodes / d.graphs / TYPICAL_NODES[d.task] for d in datasets}
 

@@ -13,7 +13,7 @@ from fsbench.errors import DataError, Infeasible, UserError
 from fsbench.methods.base import Method
 from fsbench.methods.evaluation import no_embeddings
 from fsbench.protocol.setting import Setting
-from fsbench.protocol.splits import draw_split, large_enough, numbered_split
+from fsbench.protocol.splits import ONE_HELD_OUT, draw_split, large_enough, numbered_split
 from fsbench.runner.records import now
 from fsbench.store.records import Batch, DatasetRecord, SuiteCellRecord, SuiteRecord, SuiteRunRecord
 from fsbench.suite.runs import Run, SweepPoint, by_fit, expand_runs, sweep_points
@@ -46,15 +46,9 @@ def make_plan(suite: Suite) -> Plan:
             continue
         if suite.edges_only:
             source = source.edges_only or source
-        try:
-            dataset = source.load()
-        except DataError as error:
-            log.warning(error)
+        if (dataset := loaded(source)) is None:
             plan.lacking.append(source.name)
             continue
-        if source.own:
-            for note in dataset.notes:
-                log.warning(f"{source.name}: {note}")
         statistics = vars(dataset_statistics(source, dataset))
         plan.invocation.datasets.append(DatasetRecord(**statistics, loaded_at=plan.invoked_at))
         _add_dataset(plan, suite, points[source.name], source, dataset)
@@ -74,12 +68,27 @@ def make_plan(suite: Suite) -> Plan:
     return plan
 
 
+def loaded(source: Source) -> Dataset | None:
+    """None, after a warning, if a built-in dataset is missing or damaged."""
+    try:
+        dataset = source.load()
+    except DataError as error:
+        log.warning(error)
+        return None
+    if source.own:
+        for note in dataset.notes:
+            log.warning(f"{source.name}: {note}")
+    return dataset
+
+
 def _add_dataset(
     plan: Plan, suite: Suite, points: list[SweepPoint], source: Source, dataset: Dataset
 ) -> None:
     if not suite.edges_only:
         with located(source.name):
             numbered_split(dataset.split, suite.file.splits - 1)
+        if suite.file.holdout == 1 and not (dataset.split.validation or dataset.split.holdout):
+            log.warning(f"{source.name}: {ONE_HELD_OUT} The last weights are tested.")
     runs: dict[str, Run] = {}
     cells = {}
     for position, point in enumerate(points):
@@ -140,6 +149,9 @@ def _cell(
         entry_listed=entry in file.methods,
         dataset_listed=dataset in file.datasets,
         invoked_at=invoked_at,
+        trials=run.tuning.trials if run.tuning else None,
+        exhaustive=bool(run.tuning and run.tuning.exhaustive),
+        tuned_params=run.tuning.values if run.tuning else None,
     )
 
 

@@ -17,7 +17,8 @@ from fsbench.store.spool import Spooled
 
 RUN_TABLES = "runs", "episodes", "measurements", "predictions", "curves", "embeddings"
 SUITE_TABLES = "suites", "suite_origins", "suite_cells", "suite_runs", "datasets"
-TABLES = *RUN_TABLES, "failed_repeats", *SUITE_TABLES
+TRIAL_TABLES = "trials", "studies"
+TABLES = *RUN_TABLES, "failed_repeats", *SUITE_TABLES, *TRIAL_TABLES
 # What a row's contents can cause. A fault of the database or of the disk is none of these.
 UNSTORABLE = duckdb.DataError, duckdb.IntegrityError, duckdb.InvalidInputException, ValueError
 
@@ -44,7 +45,7 @@ def merge_import(connection: DuckDBPyConnection, place: str) -> list[Origin]:
     """
     _complete(connection, TABLES)
     connection.execute("SET VARIABLE importing = true")
-    for script in ("merge_runs.sql", "merge_additions.sql"):
+    for script in ("merge_runs.sql", "merge_additions.sql", "merge_trials.sql"):
         _execute(connection, script)
     return merge_imported_suites(connection, place)
 
@@ -65,12 +66,13 @@ def as_if_latest(connection: DuckDBPyConnection, invocation: Batch, lacking: lis
 
 
 def _mergeable(files: Mapping[Path, Spooled]) -> Iterator[list[Path]]:
-    """Groups with at most one invocation, and one result of any run or fit."""
+    """Groups with at most one invocation, and one result of any run, fit or trial."""
     group: list[Path] = []
     taken: set[str] = set()
     for file, rows in files.items():
         ids = {run.get(key) for run in rows.get("runs", []) for key in ("run_id", "fit_id")}
-        subjects = {*filter(None, ids), *rows.keys() & {"suites"}}
+        ids |= {trial.get("trial_id") for trial in rows.get("trials", [])}
+        subjects = {*filter(None, ids), *rows.keys() & {"suites", "studies"}}
         if subjects & taken:
             yield group
             group, taken = [], set()
@@ -91,6 +93,9 @@ def _merge_files(connection: DuckDBPyConnection, files: list[Spooled]) -> None:
         if rows["suites"]:
             _stage(connection, SUITE_TABLES, rows)
             merge_invocation(connection)
+        if rows["trials"] or rows["studies"]:
+            _stage(connection, TRIAL_TABLES, rows)
+            _execute(connection, "merge_trials.sql")
     except UNSTORABLE:
         connection.rollback()
         raise

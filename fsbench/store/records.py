@@ -153,6 +153,9 @@ class SuiteCellRecord:
     entry_listed: bool
     dataset_listed: bool
     invoked_at: datetime
+    trials: int | None
+    exhaustive: bool
+    tuned_params: dict[str, Any] | None
 
 
 @dataclass
@@ -166,6 +169,53 @@ class SuiteRunRecord:
 @dataclass(kw_only=True)
 class DatasetRecord(DatasetStatistics):
     loaded_at: datetime
+
+
+@dataclass(kw_only=True)
+class TrialRecord:
+    trial_id: str
+    entry: str
+    method: str
+    method_version: str
+    dataset: str
+    way: int
+    shot: int
+    class_percent: float
+    label_percent: float
+    split: int
+    seed: int
+    trial: int
+    params: dict[str, Any]
+    changed_params: dict[str, Any]
+    status: Status | Literal["diverged"]
+    validation_accuracy: float | None
+    kept_step: int | None
+    seconds: float | None
+    error: str | None
+    processor: str | None
+    finished_at: datetime
+
+
+@dataclass(kw_only=True)
+class StudyRecord:
+    entry: str
+    dataset: str
+    way: int
+    shot: int
+    class_percent: float
+    label_percent: float
+    split: int
+    holdout: int
+    title: str
+    dataset_title: str
+    generated: bool
+    fingerprint: str
+    held_out: int
+    fixed: dict[str, Any]
+    space: dict[str, Any]  # a range is a dictionary
+    trial_ids: list[str]
+    exhaustive: bool
+    position: int
 
 
 @dataclass(kw_only=True)
@@ -183,6 +233,8 @@ class Batch:
     suite_cells: list[SuiteCellRecord] = field(default_factory=list)
     suite_runs: list[SuiteRunRecord] = field(default_factory=list)
     datasets: list[DatasetRecord] = field(default_factory=list)
+    trials: list[TrialRecord] = field(default_factory=list)
+    studies: list[StudyRecord] = field(default_factory=list)
     weights: dict[str, bytes] = field(default_factory=dict)  # safetensors files, by fit id
     warnings: list[str] = field(default_factory=list)  # for the command to print, and not stored
 

@@ -18,7 +18,7 @@ from fsbench.store.weights import copy_weights, weights_folder
 
 # An export of an earlier schema version has no file for these.
 ADDED_IN_VERSION = {"predictions": 4, "curves": 4, "embeddings": 4}
-ADDED_IN_VERSION |= {"suite_origins": 5, "failed_repeats": 5}
+ADDED_IN_VERSION |= {"suite_origins": 5, "failed_repeats": 5, "trials": 7, "studies": 7}
 SAVED_WEIGHTS = "SELECT fit_id, weights_hash FROM runs WHERE weights_hash NOTNULL"
 # A fit has one file, so a stored run's weights never give way to those of another training.
 IMPORTED_WEIGHTS = """

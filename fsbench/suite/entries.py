@@ -38,11 +38,11 @@ class Entry:
         return str(title) if title and self.name == self.method.name else self.name
 
     def sweep_size(self, dataset: str) -> int:
-        return math.prod(len(as_list(value)) for value in self._values(dataset).values())
+        return math.prod(len(as_list(value)) for value in self.values(dataset).values())
 
     def sweep(self, dataset: str) -> Iterator[tuple[dict[str, Any], Parameters]]:
         """Each combination's swept values, and all of its parameters."""
-        values = dict(sorted(self._values(dataset).items()))
+        values = dict(sorted(self.values(dataset).items()))
         swept = [key for key, value in values.items() if isinstance(value, list)]
         for chosen in itertools.product(*map(as_list, values.values())):
             with located(self.name):
@@ -51,7 +51,8 @@ class Entry:
                 )
             yield {key: getattr(params, key) for key in swept}, params
 
-    def _values(self, dataset: str) -> dict[str, Any]:
+    def values(self, dataset: str) -> dict[str, Any]:
+        """Those that the suite and the command line set."""
         applying = [layer for layer in self.layers if layer.dataset in (None, dataset)]
         return {key: value for layer in applying for key, value in layer.values.items()}
 

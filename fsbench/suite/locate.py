@@ -17,11 +17,11 @@ def is_shipped(path: Path) -> bool:
     return path.resolve().parent == files.shipped("suites").resolve()
 
 
-def locate_suite(name_or_path: str | Path) -> Path:
-    path, shipped = Path(name_or_path).expanduser(), shipped_suites()
-    if path.is_file():
+def locate_suite(name_or_path: str | Path, folder: Path = Path()) -> Path:
+    typed, shipped = Path(name_or_path).expanduser(), shipped_suites()
+    if (path := folder / typed).is_file():
         return path
-    if path.suffix or len(path.parts) > 1:
+    if typed.suffix or len(typed.parts) > 1:
         hint = f" For the shipped suite, name it: {path.stem}." if path.stem in shipped else ""
         raise UserError(f"There is no suite file {path}.{hint}")
     return shipped[resolve(str(name_or_path), shipped, "suite")]

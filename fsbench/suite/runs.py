@@ -1,9 +1,8 @@
 """Expanding a suite into runs, each with its id."""
 
-import itertools
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property, partial
 from typing import Any
 
 from fsbench.data.dataset import Dataset
@@ -13,8 +12,10 @@ from fsbench.names import describe_values
 from fsbench.parameters import Parameters
 from fsbench.protocol.identity import Identity
 from fsbench.protocol.setting import PROTOCOL_VERSION, Setting
+from fsbench.protocol.splits import fingerprint_without_test
 from fsbench.suite.entries import Entry
 from fsbench.suite.suite import Suite
+from fsbench.suite.tuned import Tuning, tuned_parameters
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ class Run:
     saves: frozenset[str] = frozenset()
     ids_hash: str = ""  # of the examples' ids, which what it saves is labelled with
     file_checksums: dict[str, list[str]] = field(default_factory=dict)  # by a plug-in's parameter
+    is_trial: bool = False  # then it is scored on validation classes, and never tested
+    tuning: Tuning | None = None  # if its suite has [[tuned]] tables
 
     @property
     def method_version(self) -> str:
@@ -69,7 +72,7 @@ class Run:
         return f"{self.method.name}{changes} on {self.source.name}{setting}, seed {self.seed}"
 
 
-# What a worker is dealt: the runs of one fit, or one run that trains nothing.
+# What a worker is dealt: the runs of one fit, one run that trains nothing, or a trial's draws.
 FitRuns = tuple[Run, ...]
 
 
@@ -99,25 +102,40 @@ def sweep_points(suite: Suite, source: Source) -> list[SweepPoint]:
 
 
 def expand_runs(suite: Suite, point: SweepPoint, source: Source, dataset: Dataset) -> Iterator[Run]:
-    params = point.params.model_dump(mode="json")
-    defaults = type(point.params)().model_dump(mode="json")
-    changed = {key: value for key, value in params.items() if value != defaults[key]}
-    method, kept = point.entry.method, (suite.measures(point.entry), suite.saves(point.entry))
-    checksums = method.file_checksums(params)
+    entry, tables = point.entry, suite.file.tuned
+    fingerprint = cache(partial(fingerprint_without_test, dataset))
     settings = [None] if suite.edges_only else suite.file.settings(len(dataset.split.test))
-    for setting, seed in itertools.product(settings, suite.seeds):
-        yield Run(
-            method,
-            params,
-            changed,
-            source,
-            dataset.fingerprint,
-            setting,
-            seed,
-            *kept,
-            dataset.ids_hash,
-            checksums,
-        )
+    for setting in settings:
+        params, tuning = point.params, None
+        if tables and setting:
+            params, tuning = tuned_parameters(
+                tables, entry, params, source.name, setting, fingerprint
+            )
+        run = make_run(entry.method, params, source, dataset, setting)
+        run = replace(run, measures=suite.measures(entry), saves=suite.saves(entry), tuning=tuning)
+        yield from (replace(run, seed=seed) for seed in suite.seeds)
+
+
+def make_run(
+    method: Registered,
+    params: Parameters,
+    source: Source,
+    dataset: Dataset,
+    setting: Setting | None,
+) -> Run:
+    """With the seed 0."""
+    values, defaults = (model.model_dump(mode="json") for model in (params, type(params)()))
+    return Run(
+        method,
+        values,
+        {key: value for key, value in values.items() if value != defaults[key]},
+        source,
+        dataset.fingerprint,
+        setting,
+        seed=0,
+        ids_hash=dataset.ids_hash,
+        file_checksums=method.file_checksums(values),
+    )
 
 
 def by_fit(runs: Iterable[Run]) -> list[FitRuns]:

@@ -7,6 +7,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator
 
 from fsbench.protocol.setting import Setting
+from fsbench.validation import located, validated
 
 T = TypeVar("T")
 MOST_SPLITS = 100
@@ -39,19 +40,49 @@ Several = Annotated[
 Percent = Annotated[float, Field(gt=0, le=100)]
 Positive = Annotated[int, Field(ge=1, le=1_000_000)]
 Tables = dict[str, dict[str, Any]]
+Availability = Annotated[tuple[Percent, Percent], BeforeValidator(_pair)]
+
+
+class Tuned(BaseModel):
+    """A [[tuned]] table: a study's best values, and what they hold for."""
+
+    model_config = ConfigDict(strict=True, extra="forbid", allow_inf_nan=False)
+
+    entry: str
+    dataset: str
+    availability: Availability = (100.0, 100.0)
+    split: int = 0
+    holdout: int = 0
+    # Where they were found. They serve other ways and shots too.
+    way: int | None = None
+    shot: int | None = None
+    # One that is left out is not checked.
+    method: str | None = None
+    method_version: str | None = None
+    fingerprint: str | None = None  # of the data, without the test classes' labels
+    trials: Positive
+    exhaustive: bool = False  # whether the trials covered the whole space
+    validation_accuracy: float | None = None
+    params: dict[str, Any] = {}
+
+
+def _tuned(table: Any) -> Tuned:
+    if not isinstance(table, dict):
+        raise ValueError("Each entry is a table, headed [[tuned]]")
+    with located("[[tuned]]"):
+        return validated(Tuned, table)
 
 
 class SuiteFile(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid", allow_inf_nan=False)
 
+    extends: Annotated[list[str], BeforeValidator(as_list)] = []
     description: str = ""
     datasets: Several[str]
     methods: Several[str]
     ways: Several[Annotated[Positive, Field(ge=2)]] = []  # none: the number of test classes
     shots: Several[Positive] = [5]
-    availability: Several[Annotated[tuple[Percent, Percent], BeforeValidator(_pair)]] = [
-        (100.0, 100.0)
-    ]
+    availability: Several[Availability] = [(100.0, 100.0)]
     query: Positive = 5
     episodes: Annotated[int, Field(ge=1, le=100_000)] = 200
     seeds: Annotated[Sequence[int], PlainValidator(_seeds)] = range(5)
@@ -63,6 +94,8 @@ class SuiteFile(BaseModel):
     params: Tables = {}
     variants: Tables = {}
     data: Tables = {}
+    search: Tables = {}
+    tuned: Annotated[list[Annotated[Tuned, PlainValidator(_tuned)]], BeforeValidator(as_list)] = []
 
     def settings(self, default_way: int = 2) -> list[Setting]:
         grid = itertools.product(

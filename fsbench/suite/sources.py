@@ -5,9 +5,10 @@ from pathlib import Path
 from fsbench.data.own.sources import source_makers
 from fsbench.data.source import Source
 from fsbench.names import resolve_all
-from fsbench.suite.locate import locate_suite, read_toml
+from fsbench.suite.extending import read_extended
+from fsbench.suite.locate import locate_suite
 from fsbench.suite.schema import SuiteFile
-from fsbench.validation import located, respelled, validated
+from fsbench.validation import located, validated
 
 
 def suite_sources(name_or_path: str | Path) -> dict[str, Source]:
@@ -26,8 +27,7 @@ def suite_plugins(name_or_path: str | Path) -> list[Path]:
 
 def _read(name_or_path: str | Path) -> tuple[Path, SuiteFile]:
     path = locate_suite(name_or_path)
-    table = read_toml(path)
+    keys = read_extended(path)
     with located(path.name):
-        keys = respelled(table, SuiteFile.model_fields, "key")
         stand_ins = {"methods": [""], "datasets": list(keys.get("data", []))}
         return path, validated(SuiteFile, stand_ins | keys)

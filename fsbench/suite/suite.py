@@ -12,9 +12,11 @@ from fsbench.methods.measures.registry import MEASURES
 from fsbench.methods.registry import available_methods
 from fsbench.names import resolve_all
 from fsbench.suite.entries import Entry, build_entries
-from fsbench.suite.locate import is_shipped, locate_suite, read_toml
+from fsbench.suite.extending import read_extended
+from fsbench.suite.locate import is_shipped, locate_suite
 from fsbench.suite.schema import SuiteFile
-from fsbench.validation import located, validated
+from fsbench.suite.spaces import checked_space
+from fsbench.validation import located, respelled, validated
 
 MOST_RUNS = 100_000
 SAVABLE = "predictions", "weights", "embeddings"
@@ -85,7 +87,7 @@ def load_suite(
 ) -> Suite:
     """Read a suite. `datasets`, `methods` and `seeds` replace the file's; `save` adds."""
     path = locate_suite(name_or_path)
-    table = read_toml(path)
+    table = read_extended(path)
     with located(path.name):
         file = validated(SuiteFile, table)
         sources = source_makers(file.data, path)
@@ -94,6 +96,10 @@ def load_suite(
         file.datasets = resolve_all(file.datasets, sources, "dataset")
         file.methods = resolve_all(file.methods, entries, "method")
         file.measure = resolve_all(file.measure, MEASURES, "measure")
+        file.search = respelled(file.search, entries, "method")
+        for name, table in file.search.items():
+            with located(f"[search.{name}]"):
+                file.search[name] = checked_space(table, entries[name].method)
         file.save = resolve_all(file.save, SAVABLE, "thing to save")
     suite = Suite(
         path.absolute(),

@@ -8,7 +8,8 @@ import duckdb
 import pytest
 
 import fsbench
-from fsbench.runner.invocation import Invocation, Options
+from fsbench.runner.invocation import Invocation
+from fsbench.runner.scheduling import Options
 from fsbench.store import spool
 from fsbench.suite.suite import load_suite
 from tests.released.test_promises import released_database

@@ -20,6 +20,7 @@ from fsbench.nn.meta.training import EpisodicParameters, keep_best
 from fsbench.parameters import Size, Weight
 from fsbench.protocol.episodes import Episodes
 from fsbench.protocol.training import Training
+from fsbench.search import Range
 
 WIDTH = 128
 SLOPE = 0.1
@@ -121,6 +122,12 @@ class ASMAML(GraphMethod):
         weight_decay: Weight = 1e-5
         inner_lr: Weight = 0.01
         controller_lr: Weight = 0.0001
+
+    search_space: ClassVar = {
+        "lr": Range(1e-4, 0.005, log=True),
+        "inner_lr": Range(0.003, 0.3, log=True),
+        "episodes_per_step": [1, 2, 4],
+    }
 
     # Meta-training needs hundreds of steps to leave chance, so the inner loop has to do it alone.
     check_params: ClassVar = {"steps": 3, "lr": 1e-5, "inner_lr": 0.2}

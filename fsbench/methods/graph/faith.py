@@ -1,6 +1,6 @@
 """FAITH: a task is solved together with related tasks from the training classes."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 import torch
@@ -112,6 +112,8 @@ class FAITH(GraphMethod):
         alpha: Weight = 0.001  # of the sampler's loss
         sampling: Literal["learned", "random"] = "learned"
         hierarchy: bool = True
+
+    search_space: ClassVar = {"support_tasks": [1, 3, 10]}
 
     params: Params
 

@@ -1,5 +1,7 @@
 """The graphlet kernel."""
 
+from typing import ClassVar
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -33,6 +35,8 @@ class Graphlet(GraphMethod):
 
     class Params(Parameters):
         classifier: KernelClassifier = "nearest"
+
+    search_space: ClassVar = {"classifier": ["nearest", "svm"]}
 
     params: Params
 

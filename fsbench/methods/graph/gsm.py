@@ -79,6 +79,13 @@ class GSM(GraphMethod):
         super_classes: Size = 3
         neighbours: Size = 2  # counting the graph itself
 
+    search_space: ClassVar = {
+        "steps": [260, 510, 1010],
+        "fine_tune_steps": [50, 100, 210],
+        "super_classes": [2, 3, 5, 10],
+        "neighbours": [1, 2, 4],
+    }
+
     check_params: ClassVar = {"fine_tune_steps": 15}
 
     params: Params

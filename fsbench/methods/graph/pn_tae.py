@@ -1,7 +1,7 @@
 """A prototypical network with a task-adaptive embedding and MixUp."""
 
 from itertools import combinations
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 import torch
@@ -22,6 +22,7 @@ from fsbench.nn.ops.sparse import SparseMatrix, on_host, to_device
 from fsbench.parameters import DropoutRate, Size, Weight
 from fsbench.protocol.episodes import Episodes
 from fsbench.protocol.training import Training
+from fsbench.search import Range
 
 LARGEST_GRADIENT = 10.0
 FEWEST_BLOCKS = 10
@@ -88,6 +89,15 @@ class PNTAE(GraphMethod):
         first_shift: Weight = 1.0
         mixup: Weight = 0.1
         penalty: Weight = 0.01
+
+    search_space: ClassVar = {
+        "lr": Range(1e-4, 0.01, log=True),
+        "width": [32, 64, 128],
+        "layers": [2, 3],
+        "dropout": Range(0, 0.7),
+        "mixup": Range(0.01, 1, log=True),
+        "pool": ["mean", "sum"],
+    }
 
     params: Params
 

@@ -1,5 +1,7 @@
 """The Weisfeiler-Lehman subtree kernel."""
 
+from typing import ClassVar
+
 from scipy import sparse
 from torch import Tensor
 
@@ -10,6 +12,7 @@ from fsbench.nn.heads.kernels import CosineKernel, KernelClassifier
 from fsbench.parameters import Count, Parameters
 from fsbench.protocol.episodes import Episodes
 from fsbench.protocol.training import Training
+from fsbench.search import Range
 
 
 class WL(GraphMethod):
@@ -30,6 +33,8 @@ class WL(GraphMethod):
         features: Features = "degree"
         rounds: Count = 5
         classifier: KernelClassifier = "nearest"
+
+    search_space: ClassVar = {"rounds": Range(0, 5), "classifier": ["nearest", "svm"]}
 
     params: Params
 

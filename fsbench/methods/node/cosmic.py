@@ -1,3 +1,6 @@
+from dataclasses import replace
+from typing import ClassVar
+
 import numpy as np
 import torch
 import torch.nn.functional as F
@@ -10,6 +13,7 @@ from fsbench.methods.base import NodeMethod
 from fsbench.nn.encoders.affine import Affine
 from fsbench.nn.graphs.neighbours import NOBODY, nearest_by_walks
 from fsbench.nn.graphs.propagation import receptive_field, symmetric
+from fsbench.nn.graphs.scaling import SCALINGS, Scaling, scaled
 from fsbench.nn.graphs.subgraphs import induce, selection
 from fsbench.nn.heads.losses import contrastive_loss
 from fsbench.nn.heads.probe import probe_scores
@@ -46,11 +50,18 @@ class COSMIC(NodeMethod):
         patience: Count = 10
         width: Size = 1024
         subgraph_size: Size = 20
+        feature_scaling: Scaling = "none"
+
+    search_space: ClassVar = {
+        "feature_scaling": SCALINGS,
+        "width": [256, 512, 1024],
+        "subgraph_size": [5, 10, 20],
+    }
 
     params: Params
 
     def fit(self, graph: Graph, training: Training) -> None:
-        self.graph = graph
+        self.graph = replace(graph, features=scaled(graph.features, self.params.feature_scaling))
         self.members = subgraph_members(graph, self.params.subgraph_size)
         self.encoder = Affine(graph.feature_count, self.params.width, "glorot")
         self.activation = nn.PReLU(self.params.width)

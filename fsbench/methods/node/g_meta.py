@@ -1,4 +1,4 @@
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import torch
 from pydantic import Field
@@ -9,6 +9,7 @@ from fsbench.data.graphs import Graph
 from fsbench.methods.base import NodeMethod
 from fsbench.nn.encoders.affine import Affine
 from fsbench.nn.graphs.propagation import receptive_field, scaled_by_degrees, with_self_loops
+from fsbench.nn.graphs.scaling import SCALINGS, Scaling, scaled
 from fsbench.nn.graphs.subgraphs import Subgraphs
 from fsbench.nn.heads.losses import query_loss
 from fsbench.nn.heads.prototypes import prototype_scores
@@ -18,6 +19,7 @@ from fsbench.nn.ops.sparse import SparseMatrix, on_host
 from fsbench.parameters import Count, Size, Weight
 from fsbench.protocol.episodes import Episodes
 from fsbench.protocol.training import Training
+from fsbench.search import Range
 
 MOST_NODES = 1000  # a larger subgraph is sampled
 Propagation = SparseMatrix | None
@@ -45,12 +47,21 @@ class GMeta(NodeMethod):
         inner_lr: Weight = 0.001
         width: Size = 50
         radius: Annotated[int, Field(ge=1, le=2)] = 1  # also the number of convolutions
+        feature_scaling: Scaling = "none"
+
+    search_space: ClassVar = {
+        "feature_scaling": SCALINGS,
+        "inner_lr": Range(0.001, 1, log=True),
+        "inner_steps": Range(5, 40, log=True),
+        "width": [50, 128, 256],
+    }
 
     params: Params
 
     def fit(self, graph: Graph, training: Training) -> None:
         width = self.params.width
-        self.adjacency, self.features = with_self_loops(graph.adjacency), graph.features
+        self.adjacency = with_self_loops(graph.adjacency)
+        self.features = scaled(graph.features, self.params.feature_scaling)
         self.sampling_seed = int(training.rng.integers(2**62))
         inputs = [graph.feature_count, width][: self.params.radius]
         self.convolutions = nn.ModuleList(Affine(size, width, "glorot") for size in inputs)

@@ -1,9 +1,12 @@
+from typing import ClassVar
+
 from torch import Tensor
 
 from fsbench.data.graphs import Graph
 from fsbench.methods.base import NodeMethod
 from fsbench.nn.encoders.gcn import GCN
 from fsbench.nn.graphs.propagation import symmetric
+from fsbench.nn.graphs.scaling import SCALINGS, Scaling, scaled
 from fsbench.nn.heads.losses import query_loss
 from fsbench.nn.heads.prototypes import prototype_scores
 from fsbench.nn.meta.training import EpisodicParameters, train
@@ -32,12 +35,16 @@ class GCNProtoNet(NodeMethod):
         validate_every: Size = 160
         patience: Count = 5
         width: Size = 256  # the hidden layer is twice as wide
+        feature_scaling: Scaling = "none"
+
+    search_space: ClassVar = {"feature_scaling": SCALINGS, "width": [64, 128, 256]}
 
     params: Params
 
     def fit(self, graph: Graph, training: Training) -> None:
         widths = [2 * self.params.width, self.params.width]
-        self.encoder = GCN(symmetric(graph.adjacency), graph.features, widths, "glorot")
+        features = scaled(graph.features, self.params.feature_scaling)
+        self.encoder = GCN(symmetric(graph.adjacency), features, widths, "glorot")
         train(self, self.loss, training, self.params)
 
     def loss(self, training: Training) -> Tensor:

@@ -1,3 +1,5 @@
+from typing import ClassVar
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -6,12 +8,14 @@ from fsbench.data.graphs import Graph
 from fsbench.methods.base import NodeMethod
 from fsbench.nn.encoders.gcn import GCN
 from fsbench.nn.graphs.propagation import symmetric
+from fsbench.nn.graphs.scaling import SCALINGS, Scaling, scaled
 from fsbench.nn.heads.losses import query_loss
 from fsbench.nn.heads.prototypes import squared_distances
 from fsbench.nn.meta.training import EpisodicParameters, train
 from fsbench.parameters import DropoutRate, Size, Weight
 from fsbench.protocol.episodes import Episodes
 from fsbench.protocol.training import Training
+from fsbench.search import Range
 
 
 class GPN(NodeMethod):
@@ -35,6 +39,13 @@ class GPN(NodeMethod):
         weight_decay: Weight = 5e-4
         width: Size = 16  # the hidden layers are twice as wide
         dropout: DropoutRate = 0.5
+        feature_scaling: Scaling = "none"
+
+    search_space: ClassVar = {
+        "feature_scaling": SCALINGS,
+        "width": [16, 32, 64, 128],
+        "dropout": Range(0, 0.7),
+    }
 
     params: Params
     log_degrees: Tensor  # [nodes]
@@ -42,8 +53,9 @@ class GPN(NodeMethod):
     def fit(self, graph: Graph, training: Training) -> None:
         width, dropout = self.params.width, self.params.dropout
         propagation = symmetric(graph.adjacency)
+        features = scaled(graph.features, self.params.feature_scaling)
         self.encoder, self.scorer = (
-            GCN(propagation, graph.features, [2 * width, width], "fan-out", dropout=dropout)
+            GCN(propagation, features, [2 * width, width], "fan-out", dropout=dropout)
             for _ in range(2)
         )
         self.score = nn.Linear(width, 1)

@@ -1,8 +1,11 @@
+from typing import ClassVar
+
 from torch import Tensor
 
 from fsbench.data.graphs import Graph
 from fsbench.methods.base import NodeMethod
 from fsbench.nn.encoders.affine import Affine
+from fsbench.nn.graphs.scaling import SCALINGS, Scaling, scaled
 from fsbench.nn.heads.losses import query_loss
 from fsbench.nn.meta.adaptation import AdaptationParameters, Learners
 from fsbench.nn.meta.training import train
@@ -10,6 +13,7 @@ from fsbench.nn.ops.sparse import on_host
 from fsbench.parameters import Count, Weight
 from fsbench.protocol.episodes import Episodes
 from fsbench.protocol.training import Training
+from fsbench.search import Range
 
 
 class MAML(NodeMethod):
@@ -36,11 +40,18 @@ class MAML(NodeMethod):
         patience: Count = 10
         inner_steps: Count = 20
         inner_lr: Weight = 0.1
+        feature_scaling: Scaling = "none"
+
+    search_space: ClassVar = {
+        "feature_scaling": SCALINGS,
+        "inner_lr": Range(0.01, 10, log=True),
+        "inner_steps": Range(5, 40, log=True),
+    }
 
     params: Params
 
     def fit(self, graph: Graph, training: Training) -> None:
-        self.features = graph.features
+        self.features = scaled(graph.features, self.params.feature_scaling)
         self.classifier = Affine(graph.feature_count, training.way, "fan-out")
         train(self, self.loss, training, self.params)
 

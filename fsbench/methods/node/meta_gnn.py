@@ -1,3 +1,5 @@
+from typing import ClassVar
+
 import torch
 from torch import Tensor
 
@@ -5,13 +7,15 @@ from fsbench.data.graphs import Graph
 from fsbench.methods.base import NodeMethod
 from fsbench.nn.encoders.affine import Affine
 from fsbench.nn.graphs.propagation import symmetric
+from fsbench.nn.graphs.scaling import SCALINGS, Scaling, scaled
 from fsbench.nn.heads.losses import query_loss
 from fsbench.nn.meta.adaptation import AdaptationParameters, Learners
 from fsbench.nn.meta.training import train
-from fsbench.nn.ops.sparse import SparseMatrix, on_host, unit_rows
+from fsbench.nn.ops.sparse import SparseMatrix, on_host
 from fsbench.parameters import Count, Size, Weight
 from fsbench.protocol.episodes import Episodes
 from fsbench.protocol.training import Training
+from fsbench.search import Range
 
 
 class MetaGNN(NodeMethod):
@@ -41,12 +45,21 @@ class MetaGNN(NodeMethod):
         inner_steps: Count = 10
         inner_lr: Weight = 0.5
         width: Size = 16
+        feature_scaling: Scaling = "l1"
+
+    search_space: ClassVar = {
+        "feature_scaling": SCALINGS,
+        "inner_lr": Range(0.03, 3, log=True),
+        "inner_steps": Range(5, 40, log=True),
+        "width": [16, 32, 64, 128],
+    }
 
     params: Params
 
     def fit(self, graph: Graph, training: Training) -> None:
         propagation = symmetric(graph.adjacency)
-        self.smoothed = propagation @ (propagation @ unit_rows(graph.features, norm=1))
+        features = scaled(graph.features, self.params.feature_scaling)
+        self.smoothed = propagation @ (propagation @ features)
         self.hidden = Affine(graph.feature_count, self.params.width, "kaiming")
         self.classifier = Affine(self.params.width, training.way, "kaiming")
         train(self, self.loss, training, self.params)

@@ -1,4 +1,4 @@
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 import torch
@@ -10,6 +10,7 @@ from fsbench.methods.base import NodeMethod
 from fsbench.nn.encoders.gcn import GCN
 from fsbench.nn.graphs.neighbours import NOBODY, nearest_by_features, nearest_by_walks
 from fsbench.nn.graphs.propagation import symmetric
+from fsbench.nn.graphs.scaling import SCALINGS, Scaling, scaled
 from fsbench.nn.heads.losses import cross_entropy
 from fsbench.nn.heads.probe import probe_scores
 from fsbench.nn.heads.prototypes import squared_distances
@@ -47,6 +48,13 @@ class NaQ(NodeMethod):
         width: Size = 256  # the hidden layer is twice as wide
         train_query: Size = 10  # the similar nodes that are a node's queries
         similarity: Similarity = "features"
+        feature_scaling: Scaling = "none"
+
+    search_space: ClassVar = {
+        "feature_scaling": SCALINGS,
+        "width": [64, 128, 256],
+        "train_query": [5, 10, 20],
+    }
 
     params: Params
 
@@ -60,7 +68,8 @@ class NaQ(NodeMethod):
                 "try the other `similarity`"
             )
         widths = [2 * params.width, params.width]
-        self.encoder = GCN(symmetric(graph.adjacency), graph.features, widths, "glorot")
+        features = scaled(graph.features, params.feature_scaling)
+        self.encoder = GCN(symmetric(graph.adjacency), features, widths, "glorot")
         train(self, self.loss, training, params)
 
     def loss(self, training: Training) -> Tensor:

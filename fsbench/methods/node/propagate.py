@@ -1,4 +1,5 @@
 from dataclasses import replace
+from typing import ClassVar
 
 import numpy as np
 import torch
@@ -8,6 +9,7 @@ from torch import Tensor
 from fsbench.data.graphs import Graph
 from fsbench.methods.base import NodeMethod
 from fsbench.nn.graphs.propagation import power_rows, symmetric
+from fsbench.nn.graphs.scaling import SCALINGS, Scaling, scaled
 from fsbench.nn.ops.sparse import (
     NON_ZEROS_AT_ONCE,
     bounded_parts,
@@ -19,6 +21,7 @@ from fsbench.nn.ops.sparse import (
 from fsbench.parameters import Count, Parameters
 from fsbench.protocol.episodes import Episodes
 from fsbench.protocol.training import Training
+from fsbench.search import Range
 
 
 class Propagate(NodeMethod):
@@ -37,12 +40,15 @@ class Propagate(NodeMethod):
 
     class Params(Parameters):
         hops: Count = 2
+        feature_scaling: Scaling = "l2"  # after TF-IDF
+
+    search_space: ClassVar = {"feature_scaling": SCALINGS, "hops": Range(0, 5)}
 
     params: Params
 
     def fit(self, graph: Graph, training: Training) -> None:
         self.propagation = symmetric(graph.adjacency)
-        self.features = unit_rows(tf_idf(graph.features), norm=2)
+        self.features = scaled(tf_idf(graph.features), self.params.feature_scaling)
         # For each node, at most how many non-zeros its row has in A^hops, and in A^hops · X.
         steps = self.propagation.sign()
         self.reach, self.width = np.ones(len(graph)), np.diff(self.features.indptr).astype(float)

@@ -1,8 +1,11 @@
+from typing import ClassVar
+
 from torch import Tensor
 
 from fsbench.data.graphs import Graph
 from fsbench.methods.base import NodeMethod
 from fsbench.nn.encoders.affine import Affine
+from fsbench.nn.graphs.scaling import SCALINGS, Scaling, scaled
 from fsbench.nn.heads.losses import query_loss
 from fsbench.nn.heads.prototypes import prototype_scores
 from fsbench.nn.meta.training import EpisodicParameters, train
@@ -29,11 +32,14 @@ class ProtoNet(NodeMethod):
         lr: Weight = 0.005
         weight_decay: Weight = 5e-4
         width: Size = 16
+        feature_scaling: Scaling = "none"
+
+    search_space: ClassVar = {"feature_scaling": SCALINGS, "width": [16, 32, 64, 128, 256]}
 
     params: Params
 
     def fit(self, graph: Graph, training: Training) -> None:
-        self.features = graph.features
+        self.features = scaled(graph.features, self.params.feature_scaling)
         self.encoder = Affine(graph.feature_count, self.params.width, "fan-in")
         train(self, self.loss, training, self.params)
 

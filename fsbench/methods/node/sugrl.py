@@ -1,3 +1,5 @@
+from typing import ClassVar
+
 import numpy as np
 import torch
 import torch.nn.functional as F
@@ -8,13 +10,15 @@ from fsbench.data.graphs import Graph
 from fsbench.methods.base import NodeMethod
 from fsbench.nn.encoders.affine import Affine
 from fsbench.nn.graphs.propagation import receptive_field, symmetric
+from fsbench.nn.graphs.scaling import SCALINGS, Scaling, scaled
 from fsbench.nn.heads.probe import probe_scores
 from fsbench.nn.meta.training import TrainingParameters, train
 from fsbench.nn.ops.distances import shuffled_distances
-from fsbench.nn.ops.sparse import SparseMatrix, distinct, sparse_dropout, to_device, unit_rows
+from fsbench.nn.ops.sparse import SparseMatrix, distinct, sparse_dropout, to_device
 from fsbench.parameters import Count, Size, Weight
 from fsbench.protocol.episodes import Episodes
 from fsbench.protocol.training import Training
+from fsbench.search import Range
 
 INPUT_DROPOUT, DROPOUT = 0.3, 0.2
 NEIGHBOURS, NEGATIVES = 5, 4
@@ -44,12 +48,20 @@ class SUGRL(NodeMethod):
         patience: Count = 10
         width: Size = 128  # the hidden layer is four times as wide
         batch_size: Size | None = None  # nodes in a step's loss, if not all as in the paper
+        feature_scaling: Scaling = "l1"
+
+    search_space: ClassVar = {
+        "feature_scaling": SCALINGS,
+        "lr": Range(0.0005, 0.02, log=True),
+        "weight_decay": Range(1e-7, 1e-3, log=True),
+        "width": [64, 128],
+    }
 
     params: Params
 
     def fit(self, graph: Graph, training: Training) -> None:
         width = self.params.width
-        self.features = unit_rows(graph.features, norm=1)
+        self.features = scaled(graph.features, self.params.feature_scaling)
         self.propagation = SparseMatrix(symmetric(graph.adjacency), self.device)
         self.hidden = Affine(graph.feature_count, 4 * width, "glorot")
         self.output = Affine(4 * width, width, "glorot")

@@ -1,4 +1,4 @@
-from typing import Literal
+from typing import ClassVar, Literal
 
 import torch
 import torch.nn.functional as F
@@ -10,12 +10,14 @@ from fsbench.nn.encoders.egnn import EGNN
 from fsbench.nn.encoders.gcn import GCN
 from fsbench.nn.graphs.anchors import ANCHORS, Anchors, structural_features
 from fsbench.nn.graphs.propagation import symmetric
+from fsbench.nn.graphs.scaling import SCALINGS, Scaling, scaled
 from fsbench.nn.heads.losses import cross_entropy
 from fsbench.nn.heads.prototypes import prototype_scores
 from fsbench.nn.meta.training import EpisodicParameters, train
 from fsbench.parameters import Count, DropoutRate, Share, Size, Weight
 from fsbench.protocol.episodes import Episodes
 from fsbench.protocol.training import Training
+from fsbench.search import Range
 
 
 class TEG(NodeMethod):
@@ -44,6 +46,15 @@ class TEG(NodeMethod):
         residual: bool = True
         equivariant: bool = True
         anchors: Anchors = "virtual"
+        feature_scaling: Scaling = "none"
+
+    search_space: ClassVar = {
+        "feature_scaling": SCALINGS,
+        "width": [32, 64, 128],
+        "dropout": Range(0, 0.7),
+        "gamma": Range(0.1, 1),
+        "normalize": ["layer", "center"],
+    }
 
     params: Params
     structure: Tensor  # [nodes, ANCHORS]
@@ -54,7 +65,7 @@ class TEG(NodeMethod):
         self.register_buffer("structure", torch.from_numpy(structure), persistent=False)
         self.graph_embedder = GCN(
             symmetric(graph.adjacency),
-            graph.features,
+            scaled(graph.features, params.feature_scaling),
             [params.width],
             "glorot",
             input_dropout=params.dropout,

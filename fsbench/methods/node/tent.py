@@ -1,3 +1,5 @@
+from typing import ClassVar
+
 import numpy as np
 import torch
 import torch.nn.functional as F
@@ -7,6 +9,7 @@ from fsbench.data.graphs import Graph
 from fsbench.methods.base import NodeMethod
 from fsbench.nn.encoders.affine import Affine
 from fsbench.nn.graphs.propagation import receptive_field, row_normalized
+from fsbench.nn.graphs.scaling import SCALINGS, Scaling, scaled
 from fsbench.nn.graphs.subgraphs import Subgraphs, selection
 from fsbench.nn.heads.losses import cross_entropy
 from fsbench.nn.heads.probe import probe_scores
@@ -15,6 +18,7 @@ from fsbench.nn.ops.sparse import distinct, on_host, to_device
 from fsbench.parameters import Count, Size, Weight
 from fsbench.protocol.episodes import Episodes, LabelledEpisodes
 from fsbench.protocol.training import Training
+from fsbench.search import Range
 
 TEMPERATURE = 0.5
 
@@ -39,16 +43,24 @@ class TENT(NodeMethod):
         weight_decay: Weight = 5e-4
         patience: Count = 10
         width: Size = 16
+        feature_scaling: Scaling = "none"
+
+    search_space: ClassVar = {
+        "feature_scaling": SCALINGS,
+        "lr": Range(0.001, 0.1, log=True),
+        "width": [16, 32, 64],
+    }
 
     params: Params
 
     def fit(self, graph: Graph, training: Training) -> None:
         width = self.params.width
-        self.features, self.propagation = graph.features, row_normalized(graph.adjacency)
+        self.features = scaled(graph.features, self.params.feature_scaling)
+        self.propagation = row_normalized(graph.adjacency)
         # Every step classifies all labelled nodes, and so reads them and their neighbours.
         core, (block,) = receptive_field(self.propagation, 1, training.examples)
         self.core_features, self.to_labelled, self.labels = to_device(
-            self.device, graph.features[core], block, training.labels[None]
+            self.device, self.features[core], block, training.labels[None]
         )
         self.from_core = self.propagation[:, core]
         self.from_rest = self.propagation - self.from_core @ selection(core, len(graph))

@@ -189,6 +189,7 @@ def _records(grid: Grid, suite: str, request: Request) -> list[dict[str, Any]]:
                     "holdout": result.holdout,
                     "method_version": result.method_version,
                     "splits": result.splits,
+                    "trials": result.trials or 0,
                 }
             if figure:
                 gap = None if not result or result.mean is None else result.mean - figure.mean

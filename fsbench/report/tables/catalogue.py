@@ -9,11 +9,13 @@ from duckdb import DuckDBPyConnection
 
 from fsbench.names import resolve
 from fsbench.report.layout import Request, Table
+from fsbench.report.studies import read_studies
 from fsbench.report.suites import NoResults, default_suite, find_suite, suite_name
 from fsbench.report.tables.accuracy import accuracy_table
 from fsbench.report.tables.anchors import anchors_table
 from fsbench.report.tables.datasets import datasets_table
 from fsbench.report.tables.leaderboard import leaderboard_table
+from fsbench.report.tables.tuning import tuning_table
 from fsbench.store.origins import Origin, read_origins
 
 
@@ -23,10 +25,11 @@ class Layout:
     title: str
     suites: tuple[str, ...]
     build: Callable[..., Table | None]
+    filled_by: str = ""  # if not by running its suites
 
     @property
     def command(self) -> str:
-        return "; ".join(f"fsbench run {suite}" for suite in self.suites) or "fsbench data fetch"
+        return "; ".join(f"fsbench run {suite}" for suite in self.suites) or self.filled_by
 
     def table(self, connection: DuckDBPyConnection, request: Request) -> Table | None:
         suites = [default_suite(connection, name) for name in self.suites]
@@ -41,7 +44,7 @@ def _paper(number: str, suite: str, title: str, source: str) -> Layout:
 _BOARDS = "node-leaderboard", "graph-leaderboard"
 LAYOUTS = [
     _paper("1", "faith-main", "Few-shot graph classification", "faith-main"),
-    Layout(("2", "datasets"), "Table 2: Datasets", (), datasets_table),
+    Layout(("2", "datasets"), "Table 2: Datasets", (), datasets_table, "fsbench data fetch"),
     _paper("3", "teg-main", "Few-shot node classification", "teg-main"),
     _paper("4", "diversity", "Accuracy as classes and labels become scarce", "teg-diversity"),
     Layout(
@@ -51,6 +54,7 @@ LAYOUTS = [
         anchors_table,
     ),
     Layout(("leaderboard",), "Leaderboard", _BOARDS, leaderboard_table),
+    Layout(("tuning",), "Tuning", (), tuning_table, "fsbench tune SUITE --trials N --out FILE"),
 ]
 _BY_SUITE = {layout.suites[0]: layout for layout in LAYOUTS if len(layout.suites) == 1}
 
@@ -87,7 +91,7 @@ def stored_suite_table(connection: DuckDBPyConnection, suite: str, request: Requ
 def all_tables(connection: DuckDBPyConnection, request: Request) -> list[Table]:
     """Every table that has results, or published figures if those are asked for."""
     stored = sorted(read_origins(connection))
-    if not stored and not request.published:
+    if not stored and not request.published and not read_studies(connection):
         raise NoResults("There are no results yet. To get some: fsbench run quickstart")
     shown = {default_suite(connection, name) for name in _BY_SUITE}
     tables = [layout.table(connection, request) for layout in LAYOUTS]

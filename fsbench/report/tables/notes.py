@@ -122,13 +122,15 @@ def untrained_notes(results: Sequence[Result]) -> Iterator[str]:
     ]
     if shares:
         yield f"Untrained weights validated best, and were tested: {'; '.join(shares)}."
+    stopped = (r for r in results if r.tuned_params.get("steps") == 0)
+    if places := dict.fromkeys(f"{r.entry_title} on {r.dataset_title}" for r in stopped):
+        yield f"Tuning chose no training steps at all: {'; '.join(places)}."
 
 
 def parameter_notes(results: Sequence[Result]) -> Iterator[str]:
     def fixed(result: Result) -> str:
-        return spell_values(
-            {k: v for k, v in result.changed_params.items() if k not in result.swept}
-        )
+        chosen = result.swept | result.tuned_params
+        return spell_values({k: v for k, v in result.changed_params.items() if k not in chosen})
 
     changes = []
     for title, row in grouped(results, lambda result: result.entry_title).items():
