@@ -15,6 +15,9 @@ class Range:
     high: float
     log: bool = False  # whether each factor of ten is equally likely
 
+    def __str__(self) -> str:
+        return f"{self.low:g} to {self.high:g}{' (log)' if self.log else ''}"
+
     def value_at(self, share: float) -> float:
         """The value that lies so far, from 0 up to 1, along the range."""
         if isinstance(self.low, int):

@@ -82,3 +82,21 @@ def test_the_page_on_what_a_run_keeps_works(cli):
         (2, 64),
         3,
     )
+
+
+def test_the_page_on_tuning_works(cli):
+    space = re.search(r"    search_space = .*", page("tuning.md"))[0]
+    source = blocks("own-method.md", "python")[0].replace(
+        "= 64", "= 64\n        dropout: float = 0"
+    )
+    Path("mine.py").write_text(f"{source}\n{space}")
+    brief = "[params]\nteg.steps = 1\nmine.steps = 1"
+    tables = [blocks("own-method.md", "toml")[0], "seeds = 1", brief, *blocks("tuning.md", "toml")]
+    Path("mine.toml").write_text("\n".join(tables))
+    for command in re.findall(r"^    fsbench (.*)", page("tuning.md"), re.M):
+        outcome = cli(*command.replace("20", "2").split())
+        assert outcome.code == 0
+    assert "TEG, mine with 2 trials" in " ".join(outcome.out.split())
+    assert "gamma 0.1 to 1; normalize layer or center" in " ".join(
+        cli("list", "methods").out.split()
+    )

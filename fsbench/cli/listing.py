@@ -2,16 +2,21 @@
 
 import textwrap
 from enum import StrEnum
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from tabulate import tabulate
 
 from fsbench.data.catalogue import CATALOGUE
 from fsbench.data.folders import data_folder
+from fsbench.errors import UserError
 from fsbench.names import spell_values
 from fsbench.report.tables.catalogue import LAYOUTS
+from fsbench.search import Range
 from fsbench.suite.locate import read_toml, shipped_suites
+
+if TYPE_CHECKING:
+    from fsbench.methods.registry import Registered
 
 
 class Kind(StrEnum):
@@ -39,10 +44,24 @@ def _methods() -> str:
             "control": method.control,
             "uses no training labels": not method.uses_labels,
         }
-        details = method.citation, spell_values(method.Params().model_dump())
+        details = method.citation, spell_values(method.Params().model_dump()), _searched(registered)
         lines = [textwrap.indent(textwrap.fill(text, 76), "    ") for text in details if text]
         entries.append("\n".join([f"{name} ({', '.join(filter(flags.get, flags))})", *lines]))
     return "\n\n".join(entries)
+
+
+def _searched(method: "Registered") -> str:
+    from fsbench.tuning.space import own_space
+
+    try:
+        space = own_space(method)
+    except UserError as error:  # which stops only its tuning
+        return str(error)
+    parts = (
+        f"{key} {values if isinstance(values, Range) else ' or '.join(map(str, values))}"
+        for key, values in space.items()
+    )
+    return f"Tuned over: {'; '.join(parts)}" if space else ""
 
 
 def _datasets() -> str:

@@ -40,7 +40,7 @@ class Method(nn.Module, ABC):
     ids_on_host: ClassVar[bool] = False
 
     Params: ClassVar[type[Parameters]] = Parameters
-    # What `fsbench tune` varies, besides the `lr` and `weight_decay` of TrainingParameters.
+    # What `fsbench tune` varies, besides any parameters named `lr` and `weight_decay`.
     search_space: ClassVar[SearchSpace] = {}
     # For the contract checks, which train briefly, if the defaults are too slow for them.
     check_params: ClassVar[Mapping[str, object]] = {}

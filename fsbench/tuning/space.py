@@ -8,7 +8,7 @@ from scipy.stats import qmc
 
 from fsbench.errors import UserError, warn_once
 from fsbench.methods.base import Method
-from fsbench.nn.meta.training import TrainingParameters
+from fsbench.methods.registry import Registered
 from fsbench.protocol.randomness import stream
 from fsbench.search import Dimension, Range, SearchSpace
 from fsbench.suite.entries import Entry
@@ -16,7 +16,6 @@ from fsbench.suite.spaces import checked_space
 from fsbench.validation import located
 
 POINTS_DRAWN = 4096  # well above the largest budget, since some repeat
-WEIGHT_DECAY = Range(1e-6, 1e-2, log=True)
 
 
 def search_space(entry: Entry, search: Mapping[str, SearchSpace], dataset: str) -> SearchSpace:
@@ -30,20 +29,26 @@ def search_space(entry: Entry, search: Mapping[str, SearchSpace], dataset: str) 
     asked = {**search.get(entry.method.name, {}), **search.get(entry.name, {})}
     for key in search.get(entry.name, {}).keys() & fixed.keys():
         warn_once(f"{entry.name}: `{key}` is fixed on {dataset}, and so is not searched there.")
-    method = entry.method.load()
-    with located(f"The `search_space` of {entry.method.name}"):
+    space = own_space(entry.method) | asked
+    return {key: values for key, values in sorted(space.items()) if key not in fixed}
+
+
+def own_space(registered: Registered) -> dict[str, Dimension]:
+    method = registered.load()
+    with located(f"The `search_space` of {method.name}"):
         if not isinstance(method.search_space, Mapping):
             raise UserError('Make it a dictionary, as in {"width": [32, 64]}.')
-        own = checked_space({**_optimiser_space(method), **method.search_space}, entry.method)
-    return {key: values for key, values in sorted((own | asked).items()) if key not in fixed}
+        return checked_space({**_optimiser_space(method), **method.search_space}, registered)
 
 
 def _optimiser_space(method: type[Method]) -> dict[str, Dimension]:
-    defaults = method.Params()
-    if not isinstance(defaults, TrainingParameters) or not defaults.lr:
-        return {}
-    low, high = (float(f"{defaults.lr * factor:.6g}") for factor in (0.1, 10))
-    return {"lr": Range(low, high, log=True), "weight_decay": WEIGHT_DECAY}
+    """For a method that has these parameters: a tenth to ten times its rate, and any decay."""
+    defaults, space = method.Params().model_dump(), dict[str, Dimension]()
+    if isinstance(lr := defaults.get("lr"), float) and lr > 0:
+        space["lr"] = Range(float(f"{lr / 10:.6g}"), float(f"{lr * 10:.6g}"), log=True)
+    if isinstance(defaults.get("weight_decay"), float):
+        space["weight_decay"] = Range(1e-6, 1e-2, log=True)
+    return space
 
 
 def points(space: SearchSpace, seed: int) -> Iterator[dict[str, Any]]:

@@ -268,3 +268,19 @@ def test_a_cluster_survives_the_death_of_a_worker(cli, start):
     assert all(rows(f"FROM {table}") for table in tables)
     [(run_id,)] = rows("SELECT min(run_id) FROM runs")
     assert len(fsbench.load_fit(run_id, suite).evaluate()) == 5
+
+
+def test_tuning_chooses_the_same_values_on_any_workers(cli, start):
+    members = """
+        class Params(fsbench.Parameters):
+            noise: float = 9
+
+        search_space = {"noise": fsbench.Range(0.01, 10, log=True)}
+    """
+    write_plugin(members=members, predict="scores += self.params.noise * torch.randn(scores.shape)")
+    tune = "tune", write_suite(methods=["mine", "propagate"], plugins="mine.py"), "--trials=3"
+    assert cli(*tune, "--out=here.toml").code == 0
+    address, *_ = start_cluster(start, 1)
+    assert cli(*tune, "--out=dask.toml", "--db=dask.duckdb", "--scheduler", address).code == 0
+    assert finish(start("fsbench", *tune, "--out=two.toml", "--db=two.duckdb", "--jobs=2"))[0] == 0
+    assert len({Path(f"{name}.toml").read_text() for name in ("here", "dask", "two")}) == 1
