@@ -13,12 +13,19 @@ from fsbench.nn.encoders.gin import EMBEDDING_WIDTH, GIN
 from fsbench.nn.graphs.colours import Features
 from fsbench.nn.heads.losses import cross_entropy
 from fsbench.nn.heads.prototypes import squared_distances
-from fsbench.nn.heads.similarity_graph import NO_CLASS, Adjacency, merge_equal, similarity_graph
+from fsbench.nn.heads.similarity_graph import (
+    NO_CLASS,
+    Adjacency,
+    Joining,
+    merge_equal,
+    similarity_graph,
+)
 from fsbench.nn.meta.training import EpisodicParameters, train
-from fsbench.parameters import Count, Weight
+from fsbench.parameters import Count, Share, Weight
 from fsbench.protocol.episodes import Episodes, LabelledEpisodes
 from fsbench.protocol.randomness import stream
 from fsbench.protocol.training import Training
+from fsbench.search import Range
 from fsbench.uploads import uploaded
 
 WIDTH = 300
@@ -28,13 +35,13 @@ DROPOUT = 0.5
 class Level(nn.Module):
     """H = LeakyReLU(Â Linear(Z)), and the weights G = Â Linear(Z) that pool H's rows."""
 
-    def __init__(self, input_width: int, adjacency: Adjacency) -> None:
+    def __init__(self, input_width: int, joining: Joining) -> None:
         super().__init__()
-        self.adjacency = adjacency
+        self.joining = joining
         self.linear = nn.Linear(input_width, WIDTH + 1)  # the last output is G's
 
     def forward(self, z: Tensor, classes: Tensor, copies: Tensor | None) -> tuple[Tensor, Tensor]:
-        a = similarity_graph(z, classes, self.adjacency, copies)
+        a = similarity_graph(z, classes, self.joining, copies)
         h, g = (a @ self.linear(z)).split(WIDTH, dim=1)
         return F.leaky_relu(h), g
 
@@ -42,11 +49,11 @@ class Level(nn.Module):
 class Hierarchy(nn.Module):
     """The graphs of samples, of prototypes and of tasks."""
 
-    def __init__(self, adjacency: Adjacency) -> None:
+    def __init__(self, joining: Joining) -> None:
         super().__init__()
-        self.adjacency = adjacency
-        self.sample_level = Level(EMBEDDING_WIDTH, adjacency)
-        self.prototype_level = Level(WIDTH, adjacency)
+        self.joining = joining
+        self.sample_level = Level(EMBEDDING_WIDTH, joining)
+        self.prototype_level = Level(WIDTH, joining)
         self.task_level = nn.Linear(WIDTH, WIDTH)
         self.dropout = nn.Dropout(DROPOUT)
 
@@ -63,7 +70,7 @@ class Hierarchy(nn.Module):
 
     def tasks(self, z_t: Tensor) -> Tensor:
         """H_t, [tasks, WIDTH]."""
-        a_t = similarity_graph(z_t, None, self.adjacency)
+        a_t = similarity_graph(z_t, None, self.joining)
         return self.dropout(F.leaky_relu(a_t @ self.task_level(self.dropout(z_t))))
 
 
@@ -109,11 +116,16 @@ class FAITH(GraphMethod):
         support_tasks: Count = 10
         classifier: Literal["distance", "bilinear", "euclidean"] = "distance"
         adjacency: Adjacency = "threshold"
+        threshold: Share = 0.8  # the cosine above which the "threshold" adjacency joins two rows
         alpha: Weight = 0.001  # of the sampler's loss
         sampling: Literal["learned", "random"] = "learned"
         hierarchy: bool = True
 
-    search_space: ClassVar = {"support_tasks": [1, 3, 10]}
+    search_space: ClassVar = {
+        "support_tasks": [1, 3, 10],
+        "threshold": [0.8, 0.9, 0.95, 0.99, 0.999],
+        "alpha": Range(0.001, 1, log=True),
+    }
 
     params: Params
 
@@ -122,7 +134,8 @@ class FAITH(GraphMethod):
         self.graph_count = len(graphs)
         self.encoder = GIN(graphs, self.params.features)
         self.sampler = nn.Linear(EMBEDDING_WIDTH, training.class_count)
-        self.levels = Hierarchy(self.params.adjacency) if self.params.hierarchy else NoHierarchy()
+        joining = Joining(self.params.adjacency, self.params.threshold)
+        self.levels = Hierarchy(joining) if self.params.hierarchy else NoHierarchy()
         if self.params.classifier == "bilinear":
             self.bilinear = nn.Linear(WIDTH, WIDTH, bias=False)
         train(self, self.loss, training, self.params)

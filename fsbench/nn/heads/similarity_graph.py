@@ -7,17 +7,21 @@ import torch.nn.functional as F
 from torch import Tensor
 
 Adjacency = Literal["threshold", "gcn"]
-THRESHOLD = 0.8
 NO_CLASS = -1
 
 
+class Joining(NamedTuple):
+    form: Adjacency
+    threshold: float = 0.8
+
+
 def similarity_graph(
-    z: Tensor, classes: Tensor | None, form: Adjacency, copies: Tensor | None = None
+    z: Tensor, classes: Tensor | None, joining: Joining, copies: Tensor | None = None
 ) -> Tensor:
     """Â, [rows, rows], from A = cosine(z) + S, where S joins rows of the same class.
 
-    "threshold" drops the entries up to THRESHOLD and takes each row's softmax. "gcn" clamps them
-    at 0, adds I and normalises symmetrically. Row i stands for copies[i] equal nodes.
+    "threshold" drops the entries up to the threshold and takes each row's softmax. "gcn" clamps
+    them at 0, adds I and normalises symmetrically. Row i stands for copies[i] equal nodes.
     """
     unit = F.normalize(z, dim=1)
     a = unit @ unit.T
@@ -25,9 +29,9 @@ def similarity_graph(
         a = a + ((classes[:, None] == classes) & (classes != NO_CLASS))
     if copies is None:
         copies = a.new_ones(len(a))
-    if form == "threshold":
+    if joining.form == "threshold":
         # A zero vector would lose its own entry too, and leave nothing to take the softmax of.
-        dropped = (a <= THRESHOLD).fill_diagonal_(False)
+        dropped = (a <= joining.threshold).fill_diagonal_(False)
         return (a + copies.log()).masked_fill_(dropped, -torch.inf).softmax(1)
     a = a.relu() * copies + torch.eye(len(a), device=a.device)
     scale = a.sum(1).rsqrt()
