@@ -1,9 +1,11 @@
 import re
+import tomllib
 from pathlib import Path
 
 import pytest
 
 from fsbench.methods.registry import built_in_methods
+from fsbench.suite.locate import read_toml, shipped_suites
 from tests.support import REPOSITORY, made_up, rows
 
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
@@ -100,3 +102,14 @@ def test_the_page_on_tuning_works(cli):
     assert "gamma 0.1 to 1; normalize layer or center" in " ".join(
         cli("list", "methods").out.split()
     )
+
+
+def test_the_page_on_conditions_works(cli):
+    Path("mine.py").write_text(blocks("own-method.md", "python")[0])
+    robust, transfer = blocks("conditions.md", "toml")
+    brief = "[params]\nteg.steps = 1\nmine.steps = 1"
+    Path("robust.toml").write_text(f"seeds = 1\nepisodes = 5\n{robust}{brief}")
+    for command in re.findall(r"^    fsbench (.*)", page("conditions.md"), re.M):
+        assert cli(*command.split()).code == 0
+    assert len(rows(blocks("conditions.md", "sql")[0])) == 2 * 3
+    assert tomllib.loads(transfer)["test"] == read_toml(shipped_suites()["transfer"])["test"]

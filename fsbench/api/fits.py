@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,9 @@ import pandas as pd
 import torch
 from threadpoolctl import threadpool_limits
 
-from fsbench.api.running import checked_setting, make_problem
+from fsbench.api.running import checked_condition, checked_setting, make_problem
 from fsbench.data.dataset import Dataset
+from fsbench.data.graphs import Graph
 from fsbench.errors import UserError, warn_once
 from fsbench.methods.base import Method
 from fsbench.methods.determinism import repeatable
@@ -19,9 +21,12 @@ from fsbench.methods.evaluation import embeddings, predictor, weights_kept
 from fsbench.methods.fitting import fitted
 from fsbench.methods.generators import GeneratorState
 from fsbench.methods.registry import available_methods, built_in_methods
+from fsbench.methods.restoring import copied_weights, moved, restored, weights_file
 from fsbench.methods.sandbox import Sandbox
 from fsbench.names import resolve
+from fsbench.parameters import Parameters
 from fsbench.protocol.classifying import class_probabilities
+from fsbench.protocol.conditions import check_testable, drawn_tests
 from fsbench.protocol.curves import CurvePoint, Curves
 from fsbench.protocol.problem import Problem
 from fsbench.runner.devices import parse_devices
@@ -54,6 +59,8 @@ class Fit:
         shot: int | None = None,
         query: int | None = None,
         episodes: int | None = None,
+        support_noise: float = 0,
+        query_imbalance: float = 0,
     ) -> pd.DataFrame:
         """One row per test episode. What is not given is as in training."""
         trained = self._problem.setting
@@ -64,9 +71,13 @@ class Fit:
             episodes=trained.episodes if episodes is None else episodes,
         )
         self._check_way(setting.way)
+        condition = checked_condition(support_noise=support_noise, query_imbalance=query_imbalance)
+        test = self.dataset, replace(setting, split=trained.split), condition, self._problem.seed
+        check_testable(*test)
         with self._as_after_training():
-            records = evaluated(self.model, self._problem, setting).episodes
-        return pd.DataFrame(map(vars, records)).drop(columns="run_id")
+            records = evaluated(self.model, self.dataset, drawn_tests(*test)).episodes
+        needless = ["run_id"] if condition.query_imbalance else ["run_id", "class_total"]
+        return pd.DataFrame(map(vars, records)).drop(columns=needless)
 
     def embed(self, ids: Ids) -> np.ndarray:
         """[examples, width]."""
@@ -139,6 +150,7 @@ def fit(
     holdout: int = 0,
     seed: int = 0,
     split: int = 0,
+    inductive: bool = False,
     params: Mapping[str, Any] | None = None,
     device: str = "cpu",
 ) -> Fit:
@@ -151,7 +163,7 @@ def fit(
     else:
         raise UserError("Give a method's name or its class, which fsbench then builds.")
     checked = validated(method.Params, params or {}, "parameter")
-    keys = {"query": query, "episodes": episodes, "holdout": holdout}
+    keys = {"query": query, "episodes": episodes, "holdout": holdout, "inductive": inductive}
     problem = make_problem(
         dataset, seed, split, ways=way, shots=shot, availability=[[*availability]], **keys
     )
@@ -162,6 +174,9 @@ def fit(
         model = fitted(method, checked, problem, place, curves=curves)
         if curves.divergence:
             log.warning(curves.divergence)
+        if inductive:
+            file = weights_file(copied_weights(model), model, problem)
+            model = on_the_whole_graph(method, checked, problem, file, place, model.kept_step)
         return Fit(model, problem, curves.points, sandbox)
 
 
@@ -177,11 +192,30 @@ def evaluate(
     holdout: int = 0,
     seed: int = 0,
     split: int = 0,
+    inductive: bool = False,
     params: Mapping[str, Any] | None = None,
     device: str = "cpu",
 ) -> pd.DataFrame:
     """Train one method as `fit` does, and return its test episodes."""
     return fit(**locals()).evaluate()
+
+
+def on_the_whole_graph(
+    method: type[Method],
+    params: Parameters,
+    problem: Problem,
+    file: bytes,
+    device: torch.device,
+    kept_step: int | None,
+) -> Method:
+    """From its weights. After inductive training, that graph is a new one to it."""
+    graph = problem.dataset.inputs
+    if problem.setting.inductive and isinstance(graph, Graph):
+        model = moved(method, params, problem, file, graph, device)
+    else:
+        model = restored(method, params, problem, file, device)
+    model.kept_step = kept_step
+    return model
 
 
 @contextmanager

@@ -6,12 +6,11 @@ from typing import Any
 
 import torch
 
-from fsbench.api.fits import Fit, as_in_a_worker
+from fsbench.api.fits import Fit, as_in_a_worker, on_the_whole_graph
 from fsbench.data.catalogue import CATALOGUE
 from fsbench.data.dataset import Dataset
 from fsbench.errors import UserError
 from fsbench.methods.registry import Registered, available_methods
-from fsbench.methods.restoring import restored
 from fsbench.protocol.curves import CurvePoint
 from fsbench.protocol.identity import Identity
 from fsbench.protocol.problem import Problem
@@ -66,8 +65,7 @@ def load_fit(
     params = method.Params.model_validate(json.loads(values), strict=False)
     place = torch.device(parse_devices(device)[0])
     with as_in_a_worker(sandbox, place):
-        model = restored(method, params, problem, file, place)
-        model.kept_step = kept_step
+        model = on_the_whole_graph(method, params, problem, file, place, kept_step)
         return Fit(model, problem, curves, sandbox)
 
 

@@ -12,13 +12,14 @@ from fsbench.data.catalogue import CATALOGUE
 from fsbench.data.dataset import Dataset
 from fsbench.errors import UserError
 from fsbench.names import resolve
+from fsbench.protocol.conditions import check_testable
 from fsbench.protocol.episodes import LabelledEpisodes
 from fsbench.protocol.problem import Problem
-from fsbench.protocol.setting import Setting
+from fsbench.protocol.setting import AS_IN_TRAINING, Condition, Setting
 from fsbench.runner.invocation import Invocation
 from fsbench.runner.scheduling import Options
 from fsbench.store.connection import database_path
-from fsbench.suite.schema import MOST_SPLITS, SuiteFile
+from fsbench.suite.schema import MOST_SPLITS, ConditionKeys, SuiteFile
 from fsbench.suite.sources import suite_sources
 from fsbench.suite.suite import load_suite
 from fsbench.validation import validated
@@ -76,14 +77,28 @@ def make_problem(dataset: str | Dataset, seed: int, split: int, **keys: Any) -> 
     if not isinstance(split, int | np.integer) or not 0 <= split < MOST_SPLITS:
         raise UserError(f"`split` is a whole number from 0 to {MOST_SPLITS - 1}, not {split!r}.")
     setting = replace(checked_setting(seeds=[seed], **keys), split=int(split))
-    return Problem(load_dataset(dataset) if isinstance(dataset, str) else dataset, setting, seed)
+    loaded = load_dataset(dataset) if isinstance(dataset, str) else dataset
+    check_testable(loaded, setting, AS_IN_TRAINING, seed)
+    return Problem(loaded, setting, seed)
 
 
 def checked_setting(**keys: Any) -> Setting:
     """The arguments are checked as a suite's keys are."""
-    # A number from a DataFrame or an array is NumPy's.
-    plain = {key: v.item() if isinstance(v, np.generic) else v for key, v in keys.items()}
-    setting, *others = validated(SuiteFile, {"datasets": "", "methods": "", **plain}).settings()
+    setting, *others = validated(
+        SuiteFile, {"datasets": "", "methods": "", **_plain(keys)}
+    ).settings()
     if others:
         raise UserError("Give one way and one shot. For several, call it once for each.")
     return setting
+
+
+def checked_condition(**keys: Any) -> Condition:
+    condition, *others = validated(ConditionKeys, _plain(keys)).conditions()
+    if others:
+        raise UserError("Give one level of each condition. For several, call it once for each.")
+    return condition
+
+
+def _plain(keys: dict[str, Any]) -> dict[str, Any]:
+    """A number from a DataFrame or an array is NumPy's."""
+    return {key: v.item() if isinstance(v, np.generic) else v for key, v in keys.items()}

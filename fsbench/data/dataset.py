@@ -54,6 +54,7 @@ class Dataset:
     texts: Sequence[str] | None = field(default=None, repr=False)  # that its features come from
     # Stands for the inputs in the fingerprint, if their floats may differ between machines.
     inputs_hash: str | None = None
+    features_are_text: bool = False  # whether they are a text model's vectors and nothing else
 
     @property
     def task(self) -> Task:

@@ -58,6 +58,7 @@ class Graph:
     adjacency: sparse.csr_array  # [nodes, nodes], from `undirected`
     features: sparse.csr_array  # [nodes, features], from `canonical`
     notes: tuple[str, ...] = ()  # what reading it dropped, merged or supplied
+    features_are_edges: bool = False  # as the default ones are
 
     @classmethod
     def from_edges(
@@ -77,7 +78,9 @@ class Graph:
         shape = len(self), min(len(self), DEFAULT_FEATURES)
         counts = sparse.coo_array((np.ones(len(rows)), (rows, columns % DEFAULT_FEATURES)), shape)
         note = "There are no features, so each node is described by its neighbours and itself."
-        return Graph(self.adjacency, canonical(counts), (*self.notes, note))
+        return Graph(
+            self.adjacency, canonical(counts), (*self.notes, note), features_are_edges=True
+        )
 
     def __len__(self) -> int:
         return int(self.adjacency.shape[0])

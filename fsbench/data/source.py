@@ -23,6 +23,7 @@ class Source:
     generated: bool = False
     own: bool = False  # whether a suite's [data] table defines it
     edges_only: "Source | None" = None  # the same graph from fewer files, without its features
+    text_model: Callable[[], str] | None = None  # gives its key, if it has one
 
     @property
     def on_disk(self) -> bool:

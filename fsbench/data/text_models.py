@@ -38,7 +38,14 @@ def embedded(dataset: Dataset, kept: sparse.csr_array, model_name: str, folder: 
         dataset,
         inputs=replace(graph, features=canonical(dense)),
         inputs_hash=digest(rest.fingerprint, key),
+        features_are_text=not kept.shape[1],
     )
+
+
+def model_key(name: str, folder: Path) -> str:
+    """The same for the same model, however it is named. Nothing is encoded."""
+    model = _find(name, folder)
+    return digest(model.name, model.revision)
 
 
 def _find(name: str, folder: Path) -> TextModel:

@@ -59,7 +59,7 @@ class Method(nn.Module, ABC):
     def predict(self, episodes: Episodes) -> Tensor:
         """Scores, [episodes, queries, way]. The highest is the prediction.
 
-        Called in evaluation mode and without gradients. `way` may be smaller in validation.
+        Called in evaluation mode and without gradients. The way and shot may not be training's.
         """
 
     def evaluate(self, episodes: Episodes) -> Tensor:

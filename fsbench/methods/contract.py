@@ -13,23 +13,34 @@ from torch import Tensor
 
 from fsbench.data.dataset import Dataset, Task
 from fsbench.data.generated import generate_graphs, generate_nodes
+from fsbench.data.graphs import Graph
 from fsbench.errors import UserError
 from fsbench.hashing import digest
 from fsbench.methods.base import CPU, Method
 from fsbench.methods.divergence import Diverged, divergence_named
 from fsbench.methods.evaluation import embeddings, has_embeddings, predictor
 from fsbench.methods.fitting import fitted
-from fsbench.methods.restoring import NotRestorable, copied_weights, restored, weights_file
+from fsbench.methods.restoring import (
+    NotMovable,
+    NotRestorable,
+    copied_weights,
+    moved,
+    restored,
+    weights_file,
+)
 from fsbench.parameters import Parameters
+from fsbench.protocol.conditions import drawn_tests
 from fsbench.protocol.curves import Curves
 from fsbench.protocol.episodes import Episodes
+from fsbench.protocol.inductive import without_classes
 from fsbench.protocol.problem import Problem
 from fsbench.protocol.scoring import BadScores, collect_scores, mean_accuracy
-from fsbench.protocol.setting import Setting
+from fsbench.protocol.setting import Condition, Setting
 
 SETTING = Setting(way=3, shot=3, query=4, episodes=20, label_percent=80.0)
 MOST_STEPS = 30
 WELL_ABOVE_CHANCE = 0.45  # chance is 1/3, with a standard error of 0.03 over these 240 queries
+ABOVE_CHANCE = 0.09
 
 
 class Breach(Exception):
@@ -66,6 +77,10 @@ class Subject:
     @cached_property
     def scores(self) -> Tensor:
         return self.predict(self.episodes)
+
+    @cached_property
+    def file(self) -> bytes:
+        return weights_file(copied_weights(self.model), self.model, self.problem)
 
     def predict(self, episodes: Episodes) -> Tensor:
         return collect_scores(predictor(self.model), episodes)
@@ -185,11 +200,46 @@ def beats_chance(subject: Subject) -> None:
 
 def restores(subject: Subject) -> None:
     """It can be restored from its weights, as `fsbench.load_fit` needs."""
-    model, problem = subject.model, subject.problem
-    file = weights_file(copied_weights(model), model, problem)
     try:
-        restored(subject.method, subject.params, problem, file, subject.device)
+        restored(subject.method, subject.params, subject.problem, subject.file, subject.device)
     except NotRestorable as error:
+        raise Breach(str(error)) from error
+
+
+def other_shots(subject: Subject) -> None:
+    """It beats chance at other shots than it was trained with, as `[test] shots` needs."""
+    for shot in (2, 6):
+        _require_skill(subject, Condition(shot=shot), "Take the shot from `episodes.support`.")
+
+
+def other_ways(subject: Subject) -> None:
+    """Unless it is declared `way_limited`, it scores more classes, as `[test] ways` needs."""
+    if not subject.method.way_limited:
+        advice = "Take the way from `episodes.support`, or declare `way_limited = True`."
+        _require_skill(subject, Condition(way=SETTING.way + 1), advice)
+
+
+def _require_skill(subject: Subject, condition: Condition, advice: str) -> None:
+    episodes = next(drawn_tests(subject.problem.dataset, SETTING, condition, seed=0))
+    try:
+        accuracy = mean_accuracy(predictor(subject.model), episodes)
+    except Exception as error:
+        cause = f"{type(error).__name__}: {str(error).rstrip('.')}"
+        raise Breach(f"Tested {condition}, it raised {cause}. {advice}") from error
+    chance = 1 / condition.applied_to(SETTING).way
+    if accuracy < chance + ABOVE_CHANCE:
+        raise Breach(f"Tested {condition}, it scored {accuracy:.0%}, near chance. {advice}")
+
+
+def moves(subject: Subject) -> None:
+    """A node method works on another graph, as `inductive` and `[test] datasets` need."""
+    if subject.method.task != "node":
+        return
+    problem, graph = subject.problem, without_classes(subject.problem.dataset, [0]).inputs
+    assert isinstance(graph, Graph)
+    try:
+        moved(subject.method, subject.params, problem, subject.file, graph, subject.device)
+    except (NotRestorable, NotMovable) as error:
         raise Breach(str(error)) from error
 
 
@@ -220,9 +270,13 @@ CHECKS: list[Callable[[Subject], None]] = [
     one_shot,
     beats_chance,
     restores,
+    other_shots,
+    other_ways,
+    moves,
     embeds,
 ]
-OPTIONAL = restores, embeds  # a method that fails these still gives comparable numbers
+# A method that fails these still gives comparable numbers in a plain suite.
+OPTIONAL = restores, other_shots, other_ways, moves, embeds
 
 
 class Finding(NamedTuple):

@@ -42,7 +42,7 @@ def fitted(
     with divergence_named(model, curves), _subnormals_flushed():
         try:
             # A copy, so that a method which edits its inputs cannot affect a later run.
-            model.fit(copy.deepcopy(problem.dataset.inputs), training)
+            model.fit(copy.deepcopy(problem.inputs), training)
         finally:
             curves.record()
     model.kept_step = None if training.kept_step is None else int(training.kept_step)

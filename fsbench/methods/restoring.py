@@ -2,14 +2,18 @@
 
 `fit` is run with the same seed, `steps = 0` and no validation, which rebuilds all that is not
 learned, and the weights are loaded into the result. It must then give the saved scores of a few
-training episodes again.
+training episodes again. Doing that on another graph moves a node method there.
 """
+
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import safetensors.torch
 import torch
 from torch import Tensor
 from torch.nn.parameter import is_lazy
 
+from fsbench.data.graphs import Graph
 from fsbench.errors import UserError
 from fsbench.methods.base import CPU, Method
 from fsbench.methods.evaluation import predictor
@@ -22,6 +26,7 @@ from fsbench.protocol.scoring import collect_scores
 SCORES = "fsbench.training_scores"  # their key in the file
 CHECKED_EPISODES = 3
 TOLERANCE = 1e-3  # of the scores' range, which leaves room for another processor's rounding
+TOLERANCE_ON_ONE_DEVICE = 1e-5
 
 
 class NotRestorable(UserError):
@@ -29,6 +34,13 @@ class NotRestorable(UserError):
 
     def __init__(self, method: type[Method], reason: str) -> None:
         super().__init__(f"{method.__name__} cannot be restored from its weights: {reason}")
+
+
+class NotMovable(UserError):
+    """A method is bound to the graph that it was trained on."""
+
+    def __init__(self, method: type[Method], reason: str) -> None:
+        super().__init__(f"{method.__name__} cannot be tested on another graph: {reason}")
 
 
 def copied_weights(model: Method) -> dict[str, Tensor]:
@@ -51,29 +63,8 @@ def restored(
     file: bytes,
     device: torch.device = CPU,
 ) -> Method:
-    weights = safetensors.torch.load(file)
-    expected = weights.pop(SCORES)
-    has_steps = "steps" in method.Params.model_fields
-    untrained = params.model_copy(update={"steps": 0}) if has_steps else params
-    try:
-        model = fitted(method, untrained, problem, device, validating=False)
-        model.params = params
-        homeless = model.load_state_dict(weights, strict=False).unexpected_keys
-        scores = _training_scores(model, problem)
-    except Exception as error:
-        raise NotRestorable(
-            method,
-            f"with no steps and no validation it raises {type(error).__name__}: "
-            f"{str(error).rstrip('.')}. Let `fit` build the whole model before its first step, "
-            "and validate only if `training.can_validate`.",
-        ) from error
-    if homeless:
-        raise NotRestorable(
-            method,
-            f"`{homeless[0]}` was saved, and does not exist before training. Let `fit` create it, "
-            "at its full size, before the first step.",
-        )
-    if (scores - expected).abs().max() > TOLERANCE * (expected.max() - expected.min()):
+    model = _rebuilt(method, params, problem, file, device)
+    if not _scores_match(model, problem, safetensors.torch.load(file)[SCORES], TOLERANCE):
         raise NotRestorable(
             method,
             "with them it gives other scores than it gave after training. Keep all that it learns "
@@ -81,6 +72,81 @@ def restored(
             "and draw only from `episodes.seeds`.",
         )
     return model
+
+
+def moved(
+    method: type[Method],
+    params: Parameters,
+    problem: Problem,
+    file: bytes,
+    graph: Graph,
+    device: torch.device = CPU,
+) -> Method:
+    """The trained model, on a graph in which its training examples' ids mean nothing."""
+    assert isinstance(problem.inputs, Graph)
+    expected = _training_scores(restored(method, params, problem, file, device), problem)
+    at_home = _rebuilt(method, params, problem.with_stand_ins(problem.inputs), file, device)
+    if not _scores_match(at_home, problem, expected, TOLERANCE_ON_ONE_DEVICE):
+        raise NotMovable(
+            method,
+            "its scores depend on its training examples, and not on its weights alone. Keep what "
+            "it takes from them in parameters or buffers.",
+        )
+    nodes = len(problem.inputs)
+    per_node = [name for name, saved in _saved(file).items() if nodes in saved.shape]
+    try:
+        # With as many nodes, one graph's rows would pass for the other's.
+        if not per_node or len(graph) != nodes:
+            return _rebuilt(method, params, problem.with_stand_ins(graph), file, device)
+    except NotRestorable:
+        if not per_node:
+            raise
+    raise NotMovable(
+        method,
+        f"`{per_node[0]}` has a row for each node of the training graph. If it is not learned, "
+        "keep it in an attribute, or in a buffer with `persistent=False`.",
+    )
+
+
+def _saved(file: bytes) -> dict[str, Tensor]:
+    return {name: tensor for name, tensor in safetensors.torch.load(file).items() if name != SCORES}
+
+
+def _rebuilt(
+    method: type[Method], params: Parameters, problem: Problem, file: bytes, device: torch.device
+) -> Method:
+    has_steps = "steps" in method.Params.model_fields
+    untrained = params.model_copy(update={"steps": 0}) if has_steps else params
+    with _faults_explained(method):
+        model = fitted(method, untrained, problem, device, validating=False)
+        model.params = params
+        homeless = model.load_state_dict(_saved(file), strict=False).unexpected_keys
+    if homeless:
+        raise NotRestorable(
+            method,
+            f"`{homeless[0]}` was saved, and does not exist before training. Let `fit` create it, "
+            "at its full size, before the first step.",
+        )
+    return model
+
+
+def _scores_match(model: Method, problem: Problem, expected: Tensor, tolerance: float) -> bool:
+    with _faults_explained(type(model)):
+        scores = _training_scores(model, problem)
+    return bool((scores - expected).abs().max() <= tolerance * (expected.max() - expected.min()))
+
+
+@contextmanager
+def _faults_explained(method: type[Method]) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        raise NotRestorable(
+            method,
+            f"with no steps and no validation it raises {type(error).__name__}: "
+            f"{str(error).rstrip('.')}. Let `fit` build the whole model before its first step, "
+            "and validate only if `training.can_validate`.",
+        ) from error
 
 
 def _training_scores(model: Method, problem: Problem) -> Tensor:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from fsbench.hashing import digest
-from fsbench.protocol.setting import Setting
+from fsbench.protocol.setting import AS_IN_TRAINING, Condition, Setting
 
 
 class Identity(NamedTuple):
@@ -18,11 +18,12 @@ class Identity(NamedTuple):
     method: str
     method_version: str
     changed_params: Mapping[str, Any]
-    dataset: str
+    dataset: str  # that it is trained on
     dataset_fingerprint: str
     setting: Setting | None
     seed: int
     uses_labels: bool = True  # as the method declares
+    condition: Condition = AS_IN_TRAINING
 
     @property
     def training_setting(self) -> Setting | None:
@@ -39,7 +40,8 @@ class Identity(NamedTuple):
         """Shared by runs that differ only in seed."""
         if self.setting is None:
             return self._digest(None)
-        return self._digest(_training(self.setting) | {"episodes": self.setting.episodes})
+        test = {"episodes": self.setting.episodes, **_departures(self.condition)}
+        return self._digest(_training(self.setting) | test)
 
     @property
     def run_id(self) -> str:
@@ -51,7 +53,7 @@ class Identity(NamedTuple):
         setting = self.training_setting
         return digest(self._digest(_training(setting)), self.seed) if setting else None
 
-    def _digest(self, setting: dict[str, float] | None) -> str:
+    def _digest(self, setting: dict[str, Any] | None) -> str:
         method = self.method, self.method_version, self.changed_params
         return digest(
             self.protocol_version, method, self.dataset, self.dataset_fingerprint, setting
@@ -67,4 +69,17 @@ def _training(setting: Setting) -> dict[str, float]:
         "label_percent": setting.label_percent,
         "holdout": setting.holdout,
         **({"split": setting.split} if setting.split else {}),
+        **({"inductive": True} if setting.inductive else {}),
     }
+
+
+def _departures(condition: Condition) -> dict[str, Any]:
+    fields = {
+        "test_way": condition.way,
+        "test_shot": condition.shot,
+        "support_noise": condition.support_noise,
+        "query_imbalance": condition.query_imbalance,
+        "test_dataset": condition.dataset,
+        "test_fingerprint": condition.fingerprint,
+    }
+    return {name: value for name, value in fields.items() if value}

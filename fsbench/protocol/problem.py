@@ -1,36 +1,48 @@
 """One dataset, setting and seed: everything that is the same for every method."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+import copy
 from functools import cached_property, partial
 
 import numpy as np
 import torch
 
 from fsbench.data.dataset import Dataset
+from fsbench.data.graphs import Graph
 from fsbench.protocol.availability import available_examples
+from fsbench.protocol.conditions import drawn_tests
 from fsbench.protocol.curves import Curves
 from fsbench.protocol.episodes import LabelledEpisodes, draw_episodes
+from fsbench.protocol.inductive import without_classes
 from fsbench.protocol.randomness import stream
-from fsbench.protocol.scoring import Predict, batch_size, mean_accuracy
-from fsbench.protocol.setting import Setting
-from fsbench.protocol.splits import draw_split, large_enough, usable
+from fsbench.protocol.scoring import Predict, mean_accuracy
+from fsbench.protocol.setting import AS_IN_TRAINING, Setting
+from fsbench.protocol.splits import draw_split, large_enough
 from fsbench.protocol.training import Training
 
 VALIDATION_EPISODES, TRIAL_EPISODES = 50, 200
-Drawer = Callable[..., LabelledEpisodes]  # gives the next `count` episodes of one stream
 
 
 class Problem:
     def __init__(self, dataset: Dataset, setting: Setting, seed: int) -> None:
         self.dataset, self.setting, self.seed = dataset, setting, seed
         self.split = draw_split(dataset, setting, seed)
-        self.available = available_examples(dataset, self.split, setting, seed)
+        # What training and validation see, and whose positions their ids are.
+        self.seen = without_classes(dataset, self.split.test) if setting.inductive else dataset
+        self.inputs = self.seen.inputs
+        self.available = available_examples(self.seen, self.split, setting, seed)
         self.pool = (
-            np.arange(len(dataset.inputs))
+            np.arange(len(self.inputs))
             if dataset.task == "node"
             else np.flatnonzero(np.isin(dataset.labels, self.split.train))
         )
+
+    def with_stand_ins(self, graph: Graph) -> "Problem":
+        """To build a model on that graph. Arbitrary nodes stand in for the training examples."""
+        other, sizes = copy.copy(self), [len(group) for group in self.available]
+        nodes = np.resize(stream(self.seed, "stand-ins").permutation(len(graph)), sum(sizes))
+        other.inputs, other.pool = graph, np.arange(len(graph))
+        other.available = np.split(nodes, np.cumsum(sizes)[:-1])
+        return other
 
     @cached_property
     def validation_episodes(self) -> LabelledEpisodes | None:
@@ -43,14 +55,8 @@ class Problem:
 
     @cached_property
     def test_episodes(self) -> LabelledEpisodes:
-        return self._test_drawer(self.setting)(count=self.setting.episodes)
-
-    def test_batches(self, setting: Setting) -> Iterator[LabelledEpisodes]:
-        """The episodes that a method meets if it is trained at that setting too."""
-        draw = self._test_drawer(setting)
-        size = batch_size(setting.way, setting.way * setting.per_class)
-        for start in range(0, setting.episodes, size):
-            yield draw(count=min(size, setting.episodes - start))
+        count = self.setting.episodes
+        return next(drawn_tests(self.dataset, self.setting, AS_IN_TRAINING, self.seed, count))
 
     def training(
         self,
@@ -72,17 +78,14 @@ class Problem:
         )
 
     def _of_validation_classes(self, purpose: str, count: int) -> LabelledEpisodes | None:
-        classes = large_enough(self.dataset, self.split.validation, self.setting)
+        classes = large_enough(self.seen, self.split.validation, self.setting)
         if len(classes) < 2:
             return None
-        way = min(self.setting.way, len(classes))
-        return self._drawer(purpose, classes, replace(self.setting, way=way))(count=count)
-
-    def _test_drawer(self, setting: Setting) -> Drawer:
-        return self._drawer("test", usable(self.dataset, self.split.test, setting, "test"), setting)
-
-    def _drawer(self, purpose: str, classes: list[int], setting: Setting) -> Drawer:
-        way, shot, query = setting.way, setting.shot, setting.query
-        members = {label: self.dataset.members[label] for label in classes}
+        members = {label: self.seen.members[label] for label in classes}
+        way, shot, query = (
+            min(self.setting.way, len(classes)),
+            self.setting.shot,
+            self.setting.query,
+        )
         rng = stream(self.seed, purpose, way, shot, query)
-        return partial(draw_episodes, members, rng, way=way, shot=shot, query=query)
+        return draw_episodes(members, rng, count=count, way=way, shot=shot, query=query)

@@ -34,12 +34,18 @@ class Outcome:
         return self.confusion.diagonal(axis1=1, axis2=2)
 
     @property
+    def class_total(self) -> np.ndarray:
+        return self.confusion.sum(2)
+
+    @property
     def accuracy(self) -> np.ndarray:
-        return self.class_correct.sum(1) / self.confusion.sum((1, 2))
+        return self.class_correct.sum(1) / self.class_total.sum(1)
 
     @property
     def macro_f1(self) -> np.ndarray:
-        return (2 * self.class_correct / (self.confusion.sum(1) + self.confusion.sum(2))).mean(1)
+        """A class that has no query and is never predicted has no F1, and is left out."""
+        mentions = self.confusion.sum(1) + self.class_total
+        return (2 * self.class_correct / mentions.clip(min=1)).sum(1) / (mentions > 0).sum(1)
 
 
 def batch_size(way: int, examples: int) -> int:

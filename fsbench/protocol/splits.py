@@ -16,12 +16,11 @@ ONE_HELD_OUT = "`holdout = 1` gives no validation episode, which needs two class
 
 
 def draw_split(dataset: Dataset, setting: Setting, seed: int) -> Split:
-    """The dataset's split with its held-out classes drawn. Raises if no episode can be formed."""
+    """The dataset's split with its held-out classes drawn. Raises if it cannot be trained on."""
     fixed = numbered_split(dataset.split, setting.split)
     shuffled = stream(seed, "split").permutation(fixed.train)
     held_out = fixed.holdout + setting.holdout
     split = Split.of(shuffled[held_out:], [*fixed.validation, *shuffled[:held_out]], fixed.test)
-    usable(dataset, split.test, setting, "test")
     usable(dataset, split.train, setting, "training")
     return split
 

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
+from fsbench.report.columns import Column
 from fsbench.report.pooling import pooled
-from fsbench.report.results import Column, Result, grouped
+from fsbench.report.results import Result, grouped
 from fsbench.report.selection import select_on_validation
 from fsbench.store.published import TITLES
 from fsbench.store.query import fetch_dicts

@@ -34,14 +34,26 @@ WITH filled AS (
     GROUP BY label, suite_runs.group_id
 )
 SELECT
-    label, entry, swept, cell.title, control, dataset, datasets.title AS dataset_title,
-    dataset_position, task, generated, way, shot, class_percent, label_percent, sequence, split,
-    trials, exhaustive, tuned_params,
+    label, entry, swept, cell.title, control, sequence, split, trials, exhaustive, tuned_params,
+    tested.dataset, tested.title AS dataset_title, tested.task, tested.generated,
+    trained.title || if(trained.generated, ' (generated)', '') AS train_heading,
+    -- Datasets that are only tested on come last.
+    dataset_position + if(test_dataset NOTNULL, 1000000, 0) AS dataset_position,
+    coalesce(test_way, cell.way) AS way, coalesce(test_shot, cell.shot) AS shot,
+    class_percent, label_percent, inductive, support_noise, query_imbalance,
+    if(test_dataset NOTNULL, cell.dataset, '') AS train_dataset,
+    if(test_way NOTNULL, cell.way, 0) AS train_way,
+    if(test_shot NOTNULL, cell.shot, 0) AS train_shot,
     [group_id] AS group_ids, false AS has_splits, if(seeds > 0, [split], []) AS finished_splits,
     coalesce(seeds, 0) AS runs,
     filled.* EXCLUDE (label, group_id) REPLACE (coalesce(seeds, 0) AS seeds)
 FROM suite_cells AS cell
-JOIN datasets USING (dataset, dataset_fingerprint)
+JOIN datasets AS trained USING (dataset, dataset_fingerprint)
+JOIN datasets AS tested
+    ON tested.dataset = coalesce(test_dataset, cell.dataset)
+    AND tested.dataset_fingerprint = coalesce(test_fingerprint, cell.dataset_fingerprint)
 LEFT JOIN filled USING (label, group_id)
-WHERE suite = $1 AND way IS NOT NULL
-ORDER BY entry_position, entry, sweep_position, label, dataset_position, dataset, way, shot, class_percent DESC
+WHERE suite = $1 AND cell.way IS NOT NULL
+ORDER BY
+    entry_position, entry, sweep_position, label, dataset_position, tested.dataset, way, shot,
+    class_percent DESC, group_id

@@ -11,10 +11,10 @@ from duckdb import DuckDBPyConnection
 from fsbench.errors import UserError
 from fsbench.names import resolve, spell_values
 from fsbench.report.cells import read_results
+from fsbench.report.columns import Column
 from fsbench.report.layout import DASH, Block, Row, Table, percent, plain_row
 from fsbench.report.mixing import Mixing
 from fsbench.report.results import (
-    Column,
     Result,
     grouped,
     in_column_order,
@@ -79,9 +79,10 @@ def comparison_table(
         for pair, estimate in zip(pairs, estimates, strict=True)
     ]
     titles = {pair.first.column.dataset: pair.first.dataset_title for pair in pairs}
+    cells = zip((pair.first.column for pair in pairs), records, strict=True)
     blocks = [
-        Block([(name,) for name in COLUMNS], [[*map(_row, group)]], titles[dataset])
-        for dataset, group in grouped(records, lambda record: record["dataset"]).items()
+        Block([(name,) for name in COLUMNS], [[_row(*one) for one in group]], titles[dataset])
+        for dataset, group in grouped(cells, lambda one: one[0].dataset).items()
     ]
     firsts, seconds = ({found.result.column for found in results[name]} for name in (first, second))
     unpaired = (firsts & seconds) - {pair.first.column for pair in pairs}
@@ -153,7 +154,7 @@ def _record(pair: Pair, estimate: Estimate | None, corrected: float | None) -> d
     return {
         "first": pair.first.label,
         "second": pair.second.label,
-        **pair.first.column._asdict(),
+        **pair.first.column.plain_fields,
         "seeds": min(map(len, pair.by_split)),
         "episodes": differences.shape[1],
         "unit": pair.unit,
@@ -168,13 +169,14 @@ def _record(pair: Pair, estimate: Estimate | None, corrected: float | None) -> d
         "first_suite": pair.suites[0],
         "second_suite": pair.suites[1],
         "splits": len(pair.by_split),
+        **pair.first.column.condition_fields,
     }
 
 
-def _row(record: dict[str, Any]) -> Row:
+def _row(column: Column, record: dict[str, Any]) -> Row:
     p_value = record["p_holm"]
     return plain_row(
-        Column(*(record[name] for name in Column._fields)).setting,
+        column.setting,
         ("{seeds} × {splits} splits" if record["splits"] > 1 else "{seeds}").format(**record),
         f"{record['difference']:+.2f}",
         DASH if p_value is None else "[{low:+.2f}, {high:+.2f}]".format(**record),

@@ -29,7 +29,9 @@ PROVENANCE = {
     ("Dataset", "Fingerprint", "Setting", "Hash of the test episodes, by seed"): f"""
         SELECT dataset, dataset_fingerprint,
             concat(way, '-way ', shot, '-shot, ', query, ' queries, ', test_episodes, ' episodes',
-                if(split > 0, ', split ' || split, '')),
+                if(split > 0, ', split ' || split, ''),
+                if(support_noise > 0, format(', {{:g}}% noise', support_noise), ''),
+                if(query_imbalance > 0, format(', Dirichlet {{:g}}', query_imbalance), '')),
             list(DISTINCT seed || ': ' || episodes_hash).list_sort().array_to_string(', ')
         {SHOWN} AND test_episodes > 0 GROUP BY ALL ORDER BY ALL""",
 }

@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from fsbench.report.results import Column, Result
+from fsbench.report.columns import PLAIN_FIELDS, Column
+from fsbench.report.results import Result
 from fsbench.store.published import ACCURACIES, PAPERS
 
 
@@ -27,5 +28,5 @@ class Published(NamedTuple):
 def read_published() -> list[Published]:
     rows = (record._asdict() for record in ACCURACIES)
     return [
-        Published(column=Column(*(row.pop(name) for name in Column._fields)), **row) for row in rows
+        Published(column=Column(*(row.pop(name) for name in PLAIN_FIELDS)), **row) for row in rows
     ]

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
+from fsbench.report.columns import Column
 from fsbench.report.statistics import half_width
 
 Item = TypeVar("Item")
@@ -27,31 +28,6 @@ class Spread(StrEnum):
         return "splits" if self == Spread.seeds and result.has_splits else self.value
 
 
-class Column(NamedTuple):
-    dataset: str
-    way: int
-    shot: int
-    class_percent: float
-    label_percent: float
-
-    @property
-    def availability(self) -> str:
-        return f"{self.class_percent:g}%/{self.label_percent:g}%"
-
-    @property
-    def restricted(self) -> bool:
-        return (self.class_percent, self.label_percent) != (100, 100)
-
-    @property
-    def setting(self) -> str:
-        episode = f"{self.way}-way {self.shot}-shot"
-        return f"{episode} {self.availability}" if self.restricted else episode
-
-    @property
-    def order(self) -> tuple[float, ...]:
-        return self.way, self.shot, -self.class_percent, -self.label_percent
-
-
 @dataclass(frozen=True)
 class Result:
     """One cell. What comes from its runs is None while it has none."""
@@ -63,6 +39,7 @@ class Result:
     control: bool
     column: Column
     dataset_title: str
+    train_heading: str  # of the dataset that it was trained on
     dataset_position: int
     task: str
     generated: bool

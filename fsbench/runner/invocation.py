@@ -73,7 +73,7 @@ class Invocation:
         self.pending = feasible if options.rerun else unfinished(feasible, self.finished)
         already_done = len(share) - len(self.skipped) - len(self.pending)
         self.tally = Tally(0, already_done, len(self.skipped), 0, list(plan.lacking))
-        for warning in near_misses(database, self.pending, self.finished):
+        for warning in near_misses(self.pending, self.finished):
             log.warning(warning)
 
     def run(self) -> Tally:
@@ -106,17 +106,20 @@ class Invocation:
             log.warning("To fill every split, lower `ways`, `shots`, `query` or `splits`.")
 
     def _execute(self) -> None:
-        fits = longest_first(whole_fits(self.pending, self.finished), self.plan.invocation.datasets)
+        fits = whole_fits(self.pending, self.finished, self.plan.targets)
+        if self.options.rerun:
+            fits = [tuple(replace(run, saved_fit=None) for run in fit) for fit in fits]
+        fits = longest_first(fits, self.plan.invocation.datasets)
         runs = {run.id: run for fit in fits for run in fit}
         pending = {run.id for run in self.pending}
         shown = progress(len(pending), bar=not self.options.debug)
         save = partial(spool.put, self.database)
         with shown as advance, closing(self.scheduler.batches(fits, save)) as batches:
             for batch in batches:
-                for record in batch.runs:
+                for place, record in enumerate(batch.runs):
                     if record.run_id in pending:
                         setattr(self.tally, record.status, getattr(self.tally, record.status) + 1)
-                        advance(_news(runs[record.run_id], record))
+                        advance(_news(runs[record.run_id], record, shares_a_fit=place > 0))
                     self._warn_if_repeated(runs[record.run_id], record)
 
     def _warn_if_repeated(self, run: Run, record: RunRecord) -> None:
@@ -132,7 +135,8 @@ class Invocation:
 
 def _data_of(run: Run) -> str:
     split = run.setting and run.setting.split
-    return f"split {split} of {run.source.name}" if split else run.source.name
+    name = f"{run.source.name} to {run.condition.dataset}" if run.target else run.source.name
+    return f"split {split} of {name}" if split else name
 
 
 def _origin(suite: Suite, database: Path) -> SuiteOriginRecord:
@@ -146,11 +150,14 @@ def _origin(suite: Suite, database: Path) -> SuiteOriginRecord:
     )
 
 
-def _news(run: Run, record: RunRecord) -> str:
+def _news(run: Run, record: RunRecord, shares_a_fit: bool) -> str:
     if record.status != "done":
         cause = (record.error or "").partition("\n")[0]
         return f"{run}: {record.status}: {cause}"
     if record.train_seconds is None or record.test_seconds is None:
         return f"{run}: measured"
+    if record.restored or shares_a_fit:
+        fit = "saved weights" if record.restored else "the same fit"
+        return f"{run}: {record.test_accuracy:.1%} in {record.test_seconds:.1f} s, from {fit}"
     seconds = record.train_seconds + record.test_seconds
     return f"{run}: {record.test_accuracy:.1%} in {seconds:.1f} s"

@@ -9,7 +9,8 @@ from threadpoolctl import threadpool_limits
 
 from fsbench.report.layout import counted
 from fsbench.runner.devices import with_less_company
-from fsbench.runner.execute import execute, ran_out_of_gpu_memory
+from fsbench.runner.execute import execute
+from fsbench.runner.verdicts import ran_out_of_gpu_memory
 from fsbench.runner.worker import Worker
 from fsbench.store.records import Batch
 from fsbench.suite.runs import FitRuns

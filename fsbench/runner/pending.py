@@ -3,30 +3,28 @@
 import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from fsbench.errors import UserError
 from fsbench.protocol.identity import Identity
 from fsbench.protocol.setting import Setting
 from fsbench.report.layout import counted
+from fsbench.report.results import grouped
 from fsbench.store.database import exists, reading
 from fsbench.store.identities import IDENTITY_COLUMNS, stored_identity
-from fsbench.store.weights import fits_in, weights_folder
-from fsbench.suite.runs import FitRuns, Run, by_fit
+from fsbench.store.weights import SavedFit, fits_in, weights_folder
+from fsbench.suite.runs import FitRuns, Run, Target, by_fit
 
-FINISHED = """
+FINISHED = f"""
     SELECT
         run_id, fit_id, test_accuracy, measures,
-        {'episodes': test_episodes, 'class_percent': class_percent, 'label_percent': label_percent},
-        weights_hash IS NOT NULL,
-        run_id IN (SELECT run_id FROM predictions), fit_id IN (SELECT fit_id FROM embeddings)
+        (weights_hash, kept_step, train_seconds, peak_memory),
+        run_id IN (SELECT run_id FROM predictions), fit_id IN (SELECT fit_id FROM embeddings),
+        {IDENTITY_COLUMNS}
     FROM runs WHERE status = 'done'
-"""
-OF_METHODS = f"""
-    SELECT {IDENTITY_COLUMNS} FROM runs WHERE status = 'done' AND way NOTNULL AND method IN ?
-    ORDER BY run_id
 """
 PARAMS_OF_GROUPS = """
     SELECT DISTINCT group_id, params FROM runs WHERE status = 'done' AND group_id IN ?
@@ -38,8 +36,9 @@ class Finished(NamedTuple):
     fit_id: str | None
     accuracy: float
     measures: list[str]
-    own_keys: dict[str, Any]  # of its setting, in which the runs of one fit may differ
+    identity: Identity
     saves: frozenset[str]
+    saved_fit: SavedFit | None
 
 
 def finished_runs(database: Path) -> dict[str, Finished]:
@@ -48,15 +47,13 @@ def finished_runs(database: Path) -> dict[str, Finished]:
         return {}
     with reading(database) as connection:
         rows = connection.execute(FINISHED).fetchall()
-    on_disk, finished = fits_in(weights_folder(database)), {}
-    for run_id, fit_id, accuracy, measures, own_keys, weights, predictions, embeddings in rows:
-        held = {
-            "weights": weights and fit_id in on_disk,
-            "predictions": predictions,
-            "embeddings": embeddings,
-        }
-        saves = frozenset(filter(held.get, held))
-        finished[run_id] = Finished(fit_id, accuracy, measures, own_keys, saves)
+    folder, finished = weights_folder(database), {}
+    on_disk = fits_in(folder)
+    for run_id, fit_id, accuracy, measures, weights, predictions, embeddings, *columns in rows:
+        saved_fit = SavedFit(folder, fit_id, *weights) if weights[0] and fit_id in on_disk else None
+        held = {"weights": saved_fit, "predictions": predictions, "embeddings": embeddings}
+        saves, identity = frozenset(filter(held.get, held)), stored_identity(columns)
+        finished[run_id] = Finished(fit_id, accuracy, measures, identity, saves, saved_fit)
     return finished
 
 
@@ -70,25 +67,48 @@ def unfinished(runs: Sequence[Run], finished: Mapping[str, Finished]) -> list[Ru
     ]
 
 
-def whole_fits(runs: Sequence[Run], finished: Mapping[str, Finished]) -> list[FitRuns]:
+def whole_fits(
+    runs: Sequence[Run], finished: Mapping[str, Finished], targets: Mapping[str, Target]
+) -> list[FitRuns]:
     """The runs by fit, each fit with its stored runs too, and keeping all that those kept.
 
     So whatever is stored under one fit id comes from one training.
     """
-    stored_by_fit: dict[str | None, list[Finished]] = {}
-    for stored in finished.values():
-        stored_by_fit.setdefault(stored.fit_id, []).append(stored)
-
-    fits = []
+    stored_by_fit, fits = grouped(finished.values(), lambda stored: stored.fit_id), []
     for asked in by_fit(runs):
-        first, members = asked[0], {run.id: run for run in asked}
-        if first.setting:
-            for stored in stored_by_fit.get(first.fit_id, []):
-                setting = replace(first.setting, **stored.own_keys)
-                other = replace(first, setting=setting, measures=(), saves=frozenset())
-                members.setdefault(other.id, other)
+        stored = stored_by_fit.get(asked[0].fit_id, []) if asked[0].setting else []
+        saved_fit = _restorable(asked, stored, finished)
+        members = {run.id: replace(run, saved_fit=saved_fit) for run in asked}
+        for other in filter(None, (_like(asked[0], one.identity, targets) for one in stored)):
+            members.setdefault(other.id, other)
         fits.append(tuple(_keeping(run, finished.get(run.id)) for run in members.values()))
     return fits
+
+
+def _restorable(
+    asked: FitRuns, stored: Sequence[Finished], finished: Mapping[str, Finished]
+) -> SavedFit | None:
+    """Saved weights serve runs that are all new, and that ask nothing more of their fit."""
+    has_embeddings = any("embeddings" in one.saves for one in stored)
+    if any(
+        run.id in finished or ("embeddings" in run.saves and not has_embeddings) for run in asked
+    ):
+        return None
+    for saved_fit in filter(None, (one.saved_fit for one in stored)):
+        with suppress(UserError):  # a damaged file is renewed by training
+            saved_fit.read()
+            return saved_fit
+    return None
+
+
+def _like(run: Run, stored: Identity, targets: Mapping[str, Target]) -> Run | None:
+    """A stored run of the same fit. None if it was tested on data that this suite lacks."""
+    condition = stored.condition
+    target = targets.get(condition.dataset or "")
+    if condition.dataset and (target is None or target.fingerprint != condition.fingerprint):
+        return None
+    bare = replace(run, measures=(), saves=frozenset())
+    return replace(bare, setting=stored.setting, condition=condition, target=target)
 
 
 def _keeping(run: Run, stored: Finished | None) -> Run:
@@ -98,15 +118,15 @@ def _keeping(run: Run, stored: Finished | None) -> Run:
     return replace(run, measures=measures, saves=run.saves | stored.saves)
 
 
-def near_misses(database: Path, runs: Sequence[Run], finished: Mapping[str, Finished]) -> list[str]:
+def near_misses(runs: Sequence[Run], finished: Mapping[str, Finished]) -> list[str]:
     """Warnings of runs that are stored but for a key that no table's heading shows."""
     new = [run for run in runs if run.setting and run.id not in finished]
     if not new or not finished:
         return []
-    with reading(database) as connection:
-        rows = connection.execute(OF_METHODS, [[*{run.method.name for run in new}]]).fetchall()
+    methods = {run.method.name for run in new}
+    identities = (one.identity for _, one in sorted(finished.items()))
     stored: dict[str, list[Setting | None]] = {}
-    for identity in map(stored_identity, rows):
+    for identity in (one for one in identities if one.setting and one.method in methods):
         stored.setdefault(_but_for_unseen_keys(identity), []).append(identity.setting)
 
     misses: Counter[tuple[str, str]] = Counter()
@@ -126,7 +146,7 @@ def near_misses(database: Path, runs: Sequence[Run], finished: Mapping[str, Fini
 
 def _but_for_unseen_keys(identity: Identity) -> str:
     assert identity.setting
-    setting = replace(identity.setting, **dict.fromkeys(UNSEEN_KEYS, 0))
+    setting = replace(identity.setting, query=0, episodes=0, holdout=0)
     return identity._replace(setting=setting).run_id
 
 

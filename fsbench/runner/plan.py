@@ -9,16 +9,20 @@ from datetime import datetime
 from fsbench.data.dataset import Dataset
 from fsbench.data.source import Source
 from fsbench.data.statistics import dataset_statistics
-from fsbench.errors import DataError, Infeasible, UserError
+from fsbench.errors import DataError, UserError
 from fsbench.methods.base import Method
 from fsbench.methods.evaluation import no_embeddings
 from fsbench.protocol.setting import Setting
-from fsbench.protocol.splits import ONE_HELD_OUT, draw_split, large_enough, numbered_split
+from fsbench.runner.feasibility import (
+    Datasets,
+    check_datasets,
+    reasons_to_skip,
+    warn_of_small_classes,
+)
 from fsbench.runner.records import now
 from fsbench.store.records import Batch, DatasetRecord, SuiteCellRecord, SuiteRecord, SuiteRunRecord
-from fsbench.suite.runs import Run, SweepPoint, by_fit, expand_runs, sweep_points
+from fsbench.suite.runs import Run, SweepPoint, Target, by_fit, expand_runs, sweep_points
 from fsbench.suite.suite import Suite
-from fsbench.validation import located
 
 log = logging.getLogger(__name__)
 MOST_SAVED_SCORES = 5_000_000  # of one run, which travels and is stored in one piece
@@ -30,6 +34,7 @@ class Plan:
     skipped: dict[str, str] = field(default_factory=dict)  # reasons, by run id
     places: dict[str, int] = field(default_factory=dict)  # the same on every machine, by run id
     lacking: list[str] = field(default_factory=list)  # names of datasets
+    targets: dict[str, Target] = field(default_factory=dict)  # the datasets of [test], by name
     invoked_at: datetime = field(default_factory=now)
     invocation: Batch = field(default_factory=Batch)
 
@@ -41,17 +46,18 @@ def make_plan(suite: Suite) -> Plan:
     _check_labels(points.values())
     _warn_of_nothing_to_save(suite)
     _warn_of_overrides(suite)
+    tested = {source.name: _load(plan, source) for source in suite.test_sources}
+    for source in suite.test_sources:
+        if dataset := tested[source.name]:
+            plan.targets[source.name] = Target(source, dataset.fingerprint, dataset.ids_hash)
     for source in suite.sources:
         if not points[source.name]:
             continue
         if suite.edges_only:
             source = source.edges_only or source
-        if (dataset := loaded(source)) is None:
-            plan.lacking.append(source.name)
-            continue
-        statistics = vars(dataset_statistics(source, dataset))
-        plan.invocation.datasets.append(DatasetRecord(**statistics, loaded_at=plan.invoked_at))
-        _add_dataset(plan, suite, points[source.name], source, dataset)
+        if dataset := tested[source.name] if source.name in tested else _load(plan, source):
+            datasets = {name: one for name, one in tested.items() if one} | {source.name: dataset}
+            _add_dataset(plan, suite, points[source.name], source, datasets)
     if plan.lacking:
         tasks = sorted({source.task for source in suite.sources if source.name in plan.lacking})
         flags = " ".join(f"--dataset synthetic-{task}s" for task in tasks)
@@ -68,6 +74,15 @@ def make_plan(suite: Suite) -> Plan:
     return plan
 
 
+def _load(plan: Plan, source: Source) -> Dataset | None:
+    if dataset := loaded(source):
+        statistics = vars(dataset_statistics(source, dataset))
+        plan.invocation.datasets.append(DatasetRecord(**statistics, loaded_at=plan.invoked_at))
+    else:
+        plan.lacking.append(source.name)
+    return dataset
+
+
 def loaded(source: Source) -> Dataset | None:
     """None, after a warning, if a built-in dataset is missing or damaged."""
     try:
@@ -82,17 +97,16 @@ def loaded(source: Source) -> Dataset | None:
 
 
 def _add_dataset(
-    plan: Plan, suite: Suite, points: list[SweepPoint], source: Source, dataset: Dataset
+    plan: Plan, suite: Suite, points: list[SweepPoint], source: Source, datasets: Datasets
 ) -> None:
+    """`datasets` has the source's own, and those of [test]."""
+    dataset = datasets[source.name]
     if not suite.edges_only:
-        with located(source.name):
-            numbered_split(dataset.split, suite.file.splits - 1)
-        if suite.file.holdout == 1 and not (dataset.split.validation or dataset.split.holdout):
-            log.warning(f"{source.name}: {ONE_HELD_OUT} The last weights are tested.")
+        check_datasets(suite.file, source.name, datasets)
     runs: dict[str, Run] = {}
     cells = {}
     for position, point in enumerate(points):
-        for run in expand_runs(suite, point, source, dataset):
+        for run in expand_runs(suite, point, source, dataset, plan.targets):
             runs.setdefault(run.id, run)
             link = SuiteRunRecord(suite.name, point.label, run.id, run.group_id)
             plan.invocation.suite_runs.append(link)
@@ -109,16 +123,12 @@ def _add_dataset(
     # Seed by seed, so that among fits of one length every cell gets a seed before any gets two.
     plan.runs |= {run.id: run for run in sorted(runs.values(), key=lambda run: run.seed)}
 
-    problems = {(run.setting, run.seed) for run in runs.values() if run.setting}
-    obstacles = {problem: _obstacle(dataset, *problem) for problem in problems}
-    for run in runs.values():
-        if run.setting and (reason := obstacles[run.setting, run.seed]):
-            plan.skipped[run.id] = reason
-        elif run.setting and "predictions" in run.saves:
-            _check_saved_scores(run.setting)
-    feasible = {setting.per_class: setting for (setting, _), why in obstacles.items() if not why}
-    for _, setting in sorted(feasible.items()):
-        _warn_of_small_classes(source, dataset, setting)
+    plan.skipped |= reasons_to_skip(runs.values(), datasets)
+    feasible = [run for run in runs.values() if run.id not in plan.skipped]
+    warn_of_small_classes(feasible, datasets)
+    for run in feasible:
+        if run.setting and "predictions" in run.saves:
+            _check_saved_scores(run.condition.applied_to(run.setting))
 
 
 def _cell(
@@ -149,6 +159,13 @@ def _cell(
         entry_listed=entry in file.methods,
         dataset_listed=dataset in file.datasets,
         invoked_at=invoked_at,
+        inductive=bool(setting and setting.inductive),
+        test_way=run.condition.way,
+        test_shot=run.condition.shot,
+        test_dataset=run.condition.dataset,
+        test_fingerprint=run.condition.fingerprint,
+        support_noise=run.condition.support_noise,
+        query_imbalance=run.condition.query_imbalance,
         trials=run.tuning.trials if run.tuning else None,
         exhaustive=bool(run.tuning and run.tuning.exhaustive),
         tuned_params=run.tuning.values if run.tuning else None,
@@ -187,21 +204,3 @@ def _warn_of_overrides(suite: Suite) -> None:
                 f"{name} defines `evaluate`, and is scored by its `predict` alone. The first "
                 "release called `evaluate`, so repeat any runs from then with --rerun."
             )
-
-
-def _obstacle(dataset: Dataset, setting: Setting, seed: int) -> str | None:
-    try:
-        draw_split(dataset, setting, seed)
-    except Infeasible as error:
-        return str(error)
-    return None
-
-
-def _warn_of_small_classes(source: Source, dataset: Dataset, setting: Setting) -> None:
-    split = dataset.split
-    classes = [*split.train, *split.validation, *split.test]
-    if small := sorted(set(classes) - set(large_enough(dataset, classes, setting))):
-        log.warning(
-            f"{source.name}: classes with fewer than {setting.per_class} examples are left out of "
-            f"{setting.shot}-shot episodes: {dataset.name_classes(small)}."
-        )

@@ -30,7 +30,7 @@ def now() -> datetime:
 
 def run_record(run: Run, status: Status, error: str | None = None) -> RunRecord:
     """All that is known without doing the run."""
-    method = run.method
+    method, tested = run.method, run.target or run
     record = RunRecord(
         run_id=run.id,
         group_id=run.group_id,
@@ -42,9 +42,11 @@ def run_record(run: Run, status: Status, error: str | None = None) -> RunRecord:
         transductive=method.transductive,
         control=method.control,
         uses_labels=method.uses_labels,
-        dataset=run.source.name,
-        dataset_fingerprint=run.fingerprint,
-        generated=run.source.generated,
+        dataset=tested.source.name,
+        dataset_fingerprint=tested.fingerprint,
+        train_dataset=run.source.name,
+        train_fingerprint=run.fingerprint,
+        generated=run.source.generated or tested.source.generated,
         seed=run.seed,
         measures=run.measures,
         protocol_version=PROTOCOL_VERSION,
@@ -58,14 +60,19 @@ def run_record(run: Run, status: Status, error: str | None = None) -> RunRecord:
         return record
     return replace(
         record,
-        way=setting.way,
-        shot=setting.shot,
+        way=run.condition.way or setting.way,
+        shot=run.condition.shot or setting.shot,
+        train_way=setting.way,
+        train_shot=setting.shot,
         query=setting.query,
         test_episodes=setting.episodes,
         class_percent=setting.class_percent,
         label_percent=setting.label_percent,
         holdout=setting.holdout,
         split=setting.split,
+        inductive=setting.inductive,
+        support_noise=run.condition.support_noise,
+        query_imbalance=run.condition.query_imbalance,
     )
 
 

@@ -1,15 +1,13 @@
 """Testing a trained model, batch by batch, so that memory does not grow with the episodes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from fsbench.data.dataset import Dataset
 from fsbench.methods.base import Method
 from fsbench.methods.evaluation import predictor
 from fsbench.protocol.episodes import LabelledEpisodes, episodes_hasher
-from fsbench.protocol.problem import Problem
 from fsbench.protocol.scoring import Outcome, score
-from fsbench.protocol.setting import Setting
 from fsbench.store.records import EpisodeRecord, PredictionRecord
 
 
@@ -20,11 +18,15 @@ class Evaluation(NamedTuple):
 
 
 def evaluated(
-    model: Method, problem: Problem, setting: Setting, run_id: str = "", predictions: bool = False
+    model: Method,
+    dataset: Dataset,
+    batches: Iterable[LabelledEpisodes],
+    run_id: str = "",
+    predictions: bool = False,
 ) -> Evaluation:
-    result, dataset = Evaluation([], [], ""), problem.dataset
+    result = Evaluation([], [], "")
     with episodes_hasher() as hasher:
-        for batch in problem.test_batches(setting):
+        for batch in batches:
             outcome, first = score(predictor(model), batch), len(result.episodes)
             hasher.add(batch)
             result.episodes.extend(_episodes(run_id, first, dataset, batch, outcome))
@@ -38,8 +40,9 @@ def _episodes(
 ) -> Iterator[EpisodeRecord]:
     total = batch.answers.shape[1]
     names = {label: dataset.class_name(label) for label in batch.classes.unique().tolist()}
-    columns = batch.classes.tolist(), outcome.class_correct.tolist(), outcome.macro_f1.tolist()
-    for episode, (classes, class_correct, macro_f1) in enumerate(zip(*columns, strict=True), first):
+    columns = batch.classes, outcome.class_correct, outcome.class_total, outcome.macro_f1
+    rows = zip(*(column.tolist() for column in columns), strict=True)
+    for episode, (classes, class_correct, class_total, macro_f1) in enumerate(rows, first):
         yield EpisodeRecord(
             run_id=run_id,
             episode=episode,
@@ -49,6 +52,7 @@ def _episodes(
             macro_f1=macro_f1,
             classes=[names[label] for label in classes],
             class_correct=class_correct,
+            class_total=class_total,
         )
 
 

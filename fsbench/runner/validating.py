@@ -10,6 +10,7 @@ from fsbench.methods.base import Method
 from fsbench.methods.divergence import Diverged, divergence_named
 from fsbench.methods.evaluation import predictor
 from fsbench.methods.fitting import fitted
+from fsbench.parameters import Parameters
 from fsbench.protocol.curves import Curves
 from fsbench.protocol.problem import Problem
 from fsbench.protocol.scoring import NonFiniteScores, mean_accuracy
@@ -19,14 +20,14 @@ from fsbench.suite.runs import FitRuns, Run
 
 
 def validated_draws(
-    draws: FitRuns, method: type[Method], dataset: Dataset, device: torch.device
+    draws: FitRuns, method: type[Method], params: Parameters, dataset: Dataset, device: torch.device
 ) -> list[RunRecord]:
     """Up to the first that diverges. That one is done too, but has an error and no accuracy."""
     records = []
     for run in draws:
         started = time.perf_counter()
         try:
-            record = _validated(run, method, dataset, device)
+            record = _validated(run, method, params, dataset, device)
         except (Diverged, NonFiniteScores) as error:
             record = run_record(run, "done", str(error))
         records.append(replace(record, train_seconds=time.perf_counter() - started))
@@ -35,11 +36,12 @@ def validated_draws(
     return records
 
 
-def _validated(run: Run, method: type[Method], dataset: Dataset, device: torch.device) -> RunRecord:
+def _validated(
+    run: Run, method: type[Method], params: Parameters, dataset: Dataset, device: torch.device
+) -> RunRecord:
     assert run.setting
     problem, curves = Problem(dataset, run.setting, run.seed), Curves()
     assert problem.trial_episodes
-    params = method.Params.model_validate(run.params, strict=False)
     model = fitted(method, params, problem, device, curves=curves)
     if curves.divergence:
         raise Diverged(curves.divergence)

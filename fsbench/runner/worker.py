@@ -19,9 +19,10 @@ from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
 from fsbench.methods.registry import built_in_methods
 from fsbench.runner import forking
-from fsbench.runner.execute import execute, loaded_dataset, warm_up
+from fsbench.runner.execute import execute, warm_up
 from fsbench.runner.forking import ForkDied, in_a_fork
 from fsbench.runner.lifeline import attach_to, deaf_to_ctrl_c
+from fsbench.runner.loaded import datasets_of
 from fsbench.runner.records import run_record
 from fsbench.store.records import Batch
 from fsbench.suite.runs import FitRuns
@@ -65,7 +66,7 @@ class Worker:
                 self._end_process(executor)
                 continue
             # A CUDA error spoils its process for every later run, as a plug-in may.
-            failed_on_gpu = batch.runs[0].status == "failed" and self.device != "cpu"
+            failed_on_gpu = self.device != "cpu" and any(r.status == "failed" for r in batch.runs)
             spoilt = not forking.CAN_FORK if is_plugin else failed_on_gpu
             if spoilt:
                 self._end_process(executor)
@@ -111,5 +112,5 @@ def execute_apart(runs: FitRuns, device: str, threads: int) -> Batch:
         importlib.import_module(name)
     built_in_methods()
     with suppress(Exception):  # the fork meets the same fault, and records it
-        loaded_dataset(runs[0])
+        datasets_of(runs)
     return in_a_fork(partial(execute, runs, device, threads))

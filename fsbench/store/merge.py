@@ -9,7 +9,7 @@ import duckdb
 from duckdb import DuckDBPyConnection
 from pydantic_core import to_json
 
-from fsbench.store.identities import fill_fit_ids
+from fsbench.store.identities import fill_conditions, fill_fit_ids
 from fsbench.store.merge_suites import merge_imported_suites, merge_invocation
 from fsbench.store.origins import Origin, fill_origins
 from fsbench.store.records import Batch
@@ -123,6 +123,7 @@ def _complete(connection: DuckDBPyConnection, tables: tuple[str, ...]) -> None:
         if default and table in tables:
             connection.execute(f"UPDATE new_{table} SET {column} = {default} WHERE {column} ISNULL")
     if "runs" in tables:
+        fill_conditions(connection, "new_")
         fill_fit_ids(connection, "new_runs")
     if "suites" in tables:
         fill_origins(connection, "new_")

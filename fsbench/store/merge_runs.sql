@@ -20,7 +20,7 @@ INSERT INTO failed_repeats FROM failed_again;
 -- So do a finished fit's curves and embeddings.
 CREATE OR REPLACE TEMP TABLE accepted_fits AS
 SELECT DISTINCT fit_id FROM accepted
-WHERE (status = 'done' AND NOT getvariable('importing'))
+WHERE (status = 'done' AND NOT restored AND NOT getvariable('importing'))
     OR fit_id NOT IN (SELECT fit_id FROM runs WHERE status = 'done' AND fit_id NOTNULL);
 
 CREATE OR REPLACE TEMP TABLE replaced AS SELECT run_id FROM runs SEMI JOIN accepted USING (run_id);

@@ -33,6 +33,10 @@ DISPLACE = """
             AND dataset_fingerprint NOT IN (
                 SELECT dataset_fingerprint FROM new_suite_cells WHERE dataset = cell.dataset
             )
+        OR test_dataset IN (SELECT test_dataset FROM new_suite_cells)
+            AND test_fingerprint NOT IN (
+                SELECT test_fingerprint FROM new_suite_cells WHERE test_dataset = cell.test_dataset
+            )
         OR (entry_listed AND NOT list_contains(new_suites.methods, entry))
         OR (dataset_listed AND NOT list_contains(new_suites.datasets, dataset))
     )

@@ -23,6 +23,8 @@ class RunRecord:
     uses_labels: bool
     dataset: str
     dataset_fingerprint: str
+    train_dataset: str
+    train_fingerprint: str
     generated: bool
     seed: int
     measures: tuple[str, ...]
@@ -41,6 +43,11 @@ class RunRecord:
     label_percent: float | None = None
     holdout: int | None = None
     split: int = 0
+    inductive: bool = False
+    train_way: int | None = None
+    train_shot: int | None = None
+    support_noise: float = 0.0
+    query_imbalance: float = 0.0
 
     # If it was started:
     started_at: datetime | None = None
@@ -60,6 +67,7 @@ class RunRecord:
     peak_memory: int | None = None
     episodes_hash: str | None = None
     weights_hash: str | None = None
+    restored: bool = False
 
 
 @dataclass
@@ -72,6 +80,7 @@ class EpisodeRecord:
     macro_f1: float
     classes: list[str]
     class_correct: list[int]
+    class_total: list[int]
 
 
 @dataclass
@@ -156,6 +165,13 @@ class SuiteCellRecord:
     trials: int | None
     exhaustive: bool
     tuned_params: dict[str, Any] | None
+    inductive: bool
+    test_way: int | None
+    test_shot: int | None
+    test_dataset: str | None
+    test_fingerprint: str | None
+    support_noise: float
+    query_imbalance: float
 
 
 @dataclass

@@ -5,7 +5,7 @@ from pathlib import Path
 from duckdb import DuckDBPyConnection
 
 from fsbench.errors import UserError
-from fsbench.store.identities import fill_fit_ids
+from fsbench.store.identities import fill_conditions, fill_fit_ids
 from fsbench.store.origins import fill_origins
 from fsbench.store.published import copy_published, has_published
 
@@ -24,6 +24,7 @@ def migrate(connection: DuckDBPyConnection, origin: Path) -> None:
         connection.begin()
         connection.execute(migration.read_text(encoding="utf-8"))
         if version == len(MIGRATIONS):
+            fill_conditions(connection)
             fill_fit_ids(connection)
             fill_origins(connection)
         connection.execute(f"CREATE OR REPLACE TABLE schema_version AS SELECT {version} AS version")

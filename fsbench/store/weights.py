@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from fsbench.errors import UserError
@@ -11,6 +12,26 @@ from fsbench.hashing import checksum
 
 log = logging.getLogger(__name__)
 ENDING = ".safetensors"
+
+
+@dataclass
+class SavedFit:
+    """A stored training, for a worker to restore."""
+
+    folder: Path
+    fit_id: str
+    weights_hash: str
+    kept_step: int | None
+    train_seconds: float
+    peak_memory: int | None
+    content: bytes | None = field(default=None, repr=False)
+
+    def read(self) -> bytes:
+        return self.content or read_weights(self.folder, self.fit_id, self.weights_hash)
+
+    def __getstate__(self) -> dict[str, object]:
+        """The file travels with it, and is read only then, so that few are in memory at once."""
+        return vars(self) | {"content": self.read()}
 
 
 def weights_folder(database: Path) -> Path:

@@ -1,8 +1,9 @@
 """Expanding a suite into runs, each with its id."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
+from types import MappingProxyType
 from typing import Any
 
 from fsbench.data.dataset import Dataset
@@ -11,11 +12,21 @@ from fsbench.methods.registry import Registered
 from fsbench.names import describe_values
 from fsbench.parameters import Parameters
 from fsbench.protocol.identity import Identity
-from fsbench.protocol.setting import PROTOCOL_VERSION, Setting
+from fsbench.protocol.setting import AS_IN_TRAINING, PROTOCOL_VERSION, Condition, Setting
 from fsbench.protocol.splits import fingerprint_without_test
+from fsbench.store.weights import SavedFit
 from fsbench.suite.entries import Entry
 from fsbench.suite.suite import Suite
 from fsbench.suite.tuned import Tuning, tuned_parameters
+
+
+@dataclass(frozen=True)
+class Target:
+    """Another dataset than a run's own, which it is tested on."""
+
+    source: Source
+    fingerprint: str
+    ids_hash: str
 
 
 @dataclass(frozen=True)
@@ -35,6 +46,10 @@ class Run:
     file_checksums: dict[str, list[str]] = field(default_factory=dict)  # by a plug-in's parameter
     is_trial: bool = False  # then it is scored on validation classes, and never tested
     tuning: Tuning | None = None  # if its suite has [[tuned]] tables
+    condition: Condition = AS_IN_TRAINING
+    target: Target | None = None  # if the condition names a dataset
+    # If its fit need not be trained again. Runs without it are repeated only if restoring fails.
+    saved_fit: SavedFit | None = None
 
     @property
     def method_version(self) -> str:
@@ -52,6 +67,7 @@ class Run:
             self.setting,
             self.seed,
             self.method.uses_labels,
+            self.condition,
         )
 
     @cached_property
@@ -69,7 +85,8 @@ class Run:
     def __str__(self) -> str:
         changes = describe_values(self.changed_params)
         setting = f", {self.setting}" if self.setting else ""
-        return f"{self.method.name}{changes} on {self.source.name}{setting}, seed {self.seed}"
+        test = f", tested {self.condition}" if self.condition else ""
+        return f"{self.method.name}{changes} on {self.source.name}{setting}, seed {self.seed}{test}"
 
 
 # What a worker is dealt: the runs of one fit, one run that trains nothing, or a trial's draws.
@@ -101,7 +118,14 @@ def sweep_points(suite: Suite, source: Source) -> list[SweepPoint]:
     ]
 
 
-def expand_runs(suite: Suite, point: SweepPoint, source: Source, dataset: Dataset) -> Iterator[Run]:
+def expand_runs(
+    suite: Suite,
+    point: SweepPoint,
+    source: Source,
+    dataset: Dataset,
+    targets: Mapping[str, Target] = MappingProxyType({}),
+) -> Iterator[Run]:
+    """`targets` are the datasets of [test] that could be loaded."""
     entry, tables = point.entry, suite.file.tuned
     fingerprint = cache(partial(fingerprint_without_test, dataset))
     settings = [None] if suite.edges_only else suite.file.settings(len(dataset.split.test))
@@ -113,7 +137,20 @@ def expand_runs(suite: Suite, point: SweepPoint, source: Source, dataset: Datase
             )
         run = make_run(entry.method, params, source, dataset, setting)
         run = replace(run, measures=suite.measures(entry), saves=suite.saves(entry), tuning=tuning)
-        yield from (replace(run, seed=seed) for seed in suite.seeds)
+        for tested in _under_each(suite.file.test.conditions(), run, targets):
+            yield from (replace(tested, seed=seed) for seed in suite.seeds)
+
+
+def _under_each(
+    conditions: Iterable[Condition], run: Run, targets: Mapping[str, Target]
+) -> Iterator[Run]:
+    for asked in conditions:
+        condition = asked.departing_from(run.setting, run.source.name) if run.setting else asked
+        if condition.dataset is None:
+            yield replace(run, condition=condition)
+        elif target := targets.get(condition.dataset):
+            condition = replace(condition, fingerprint=target.fingerprint)
+            yield replace(run, condition=condition, target=target)
 
 
 def make_run(

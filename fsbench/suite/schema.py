@@ -6,7 +6,7 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator
 
-from fsbench.protocol.setting import Setting
+from fsbench.protocol.setting import Condition, Setting
 from fsbench.validation import located, validated
 
 T = TypeVar("T")
@@ -39,6 +39,7 @@ Several = Annotated[
 ]
 Percent = Annotated[float, Field(gt=0, le=100)]
 Positive = Annotated[int, Field(ge=1, le=1_000_000)]
+Way = Annotated[Positive, Field(ge=2)]
 Tables = dict[str, dict[str, Any]]
 Availability = Annotated[tuple[Percent, Percent], BeforeValidator(_pair)]
 
@@ -73,6 +74,34 @@ def _tuned(table: Any) -> Tuned:
         return validated(Tuned, table)
 
 
+class ConditionKeys(BaseModel):
+    """A [test] table. What it leaves out is as in training."""
+
+    model_config = ConfigDict(strict=True, extra="forbid", allow_inf_nan=False)
+
+    ways: Several[Way] = []
+    shots: Several[Positive] = []
+    support_noise: Several[Annotated[float, Field(ge=0, le=100)]] = [0.0]
+    query_imbalance: Several[Annotated[float, Field(ge=0, le=1e6)]] = [0.0]
+    datasets: Several[str] = []
+
+    @property
+    def axes(self) -> list[Sequence[Any]]:
+        """The values of each field of a Condition."""
+        ways, shots, datasets = (keys or [None] for keys in (self.ways, self.shots, self.datasets))
+        return [ways, shots, self.support_noise, self.query_imbalance, datasets]
+
+    def conditions(self) -> list[Condition]:
+        return [Condition(*values) for values in itertools.product(*self.axes)]
+
+
+def _condition_keys(table: Any) -> ConditionKeys:
+    if not isinstance(table, dict):
+        raise ValueError("It is a table, headed [test]")
+    with located("[test]"):
+        return validated(ConditionKeys, table)
+
+
 class SuiteFile(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid", allow_inf_nan=False)
 
@@ -80,7 +109,7 @@ class SuiteFile(BaseModel):
     description: str = ""
     datasets: Several[str]
     methods: Several[str]
-    ways: Several[Annotated[Positive, Field(ge=2)]] = []  # none: the number of test classes
+    ways: Several[Way] = []  # none: the number of test classes
     shots: Several[Positive] = [5]
     availability: Several[Availability] = [(100.0, 100.0)]
     query: Positive = 5
@@ -88,6 +117,8 @@ class SuiteFile(BaseModel):
     seeds: Annotated[Sequence[int], PlainValidator(_seeds)] = range(5)
     holdout: Annotated[int, Field(ge=0, le=1_000_000)] = 0
     splits: Annotated[int, Field(ge=1, le=MOST_SPLITS)] = 1
+    inductive: Several[bool] = [False]
+    test: Annotated[ConditionKeys, PlainValidator(_condition_keys)] = ConditionKeys()
     measure: Several[str] = []
     save: Annotated[list[str], BeforeValidator(as_list)] = []
     plugins: Annotated[list[str], BeforeValidator(as_list)] = []
@@ -98,10 +129,9 @@ class SuiteFile(BaseModel):
     tuned: Annotated[list[Annotated[Tuned, PlainValidator(_tuned)]], BeforeValidator(as_list)] = []
 
     def settings(self, default_way: int = 2) -> list[Setting]:
-        grid = itertools.product(
-            self.ways or [default_way], self.shots, self.availability, range(self.splits)
-        )
+        ways, splits = self.ways or [default_way], range(self.splits)
+        grid = itertools.product(ways, self.shots, self.availability, splits, self.inductive)
         return [
-            Setting(way, shot, self.query, self.episodes, classes, labels, self.holdout, split)
-            for way, shot, (classes, labels), split in grid
+            Setting(way, shot, self.query, self.episodes, *percents, self.holdout, split, inductive)
+            for way, shot, percents, split, inductive in grid
         ]

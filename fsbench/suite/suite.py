@@ -1,5 +1,6 @@
 """A suite with every name resolved. Loading one reads no data."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +12,8 @@ from fsbench.methods.evaluation import has_embeddings
 from fsbench.methods.measures.registry import MEASURES
 from fsbench.methods.registry import available_methods
 from fsbench.names import resolve_all
+from fsbench.protocol.inductive import ALREADY_INDUCTIVE
+from fsbench.protocol.transfer import check_text_models
 from fsbench.suite.entries import Entry, build_entries
 from fsbench.suite.extending import read_extended
 from fsbench.suite.locate import is_shipped, locate_suite
@@ -30,6 +33,7 @@ class Suite:
     sources: list[Source]
     seeds: Sequence[int]
     save: list[str]
+    test_sources: list[Source]  # those of [test]
 
     @property
     def name(self) -> str:
@@ -68,6 +72,7 @@ class Suite:
     def size(self) -> int:
         file = self.file
         settings = max(len(file.ways), 1) * len(file.shots) * len(file.availability) * file.splits
+        settings *= len(file.inductive) * math.prod(map(len, file.test.axes))
         rows = sum(
             entry.sweep_size(source.name)
             for source in self.sources
@@ -94,6 +99,7 @@ def load_suite(
         registered = available_methods([path.parent / plugin for plugin in file.plugins])
         entries = build_entries(file, registered, sources, assignments)
         file.datasets = resolve_all(file.datasets, sources, "dataset")
+        file.test.datasets = resolve_all(file.test.datasets, sources, "dataset")
         file.methods = resolve_all(file.methods, entries, "method")
         file.measure = resolve_all(file.measure, MEASURES, "measure")
         file.search = respelled(file.search, entries, "method")
@@ -108,9 +114,11 @@ def load_suite(
         [sources[name]() for name in resolve_all(datasets or file.datasets, sources, "dataset")],
         file.seeds if seeds is None else range(seeds),
         [*file.save, *resolve_all(save, SAVABLE, "thing to save")],
+        [sources[name]() for name in file.test.datasets],
     )
     with located(path.name):
         _check(suite)
+        _check_conditions(suite)
     return suite
 
 
@@ -128,3 +136,16 @@ def _check(suite: Suite) -> None:
             f"There is nothing to run: the methods classify {suite.entries[0].method.load().task}s "
             f"and the datasets are for classifying {suite.sources[0].task}s."
         )
+
+
+def _check_conditions(suite: Suite) -> None:
+    file, sources = suite.file, [source for source in suite.sources if suite.entries_for(source)]
+    if file.measure and (any(file.inductive) or any(file.test.conditions())):
+        raise UserError("`measure` takes no [test] or `inductive`. Give it a suite of its own.")
+    for source in sources:
+        with located(source.name):
+            if source.task == "graph" and any(file.inductive):
+                raise UserError(ALREADY_INDUCTIVE)
+        for other in suite.test_sources:
+            if other.name != source.name:
+                check_text_models(source, other)

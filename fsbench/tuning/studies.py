@@ -12,6 +12,7 @@ from fsbench.data.source import Source
 from fsbench.data.statistics import DatasetStatistics, dataset_statistics
 from fsbench.errors import Infeasible, UserError, warn_once
 from fsbench.parameters import Parameters
+from fsbench.protocol.inductive import check_inductive
 from fsbench.protocol.setting import Setting
 from fsbench.protocol.splits import (
     ONE_HELD_OUT,
@@ -67,6 +68,9 @@ def plan_studies(suite: Suite, budget: int, seed: int) -> StudyPlan:
         if (dataset := loaded(source)) is None:
             plan.lacking.append(source.name)
             continue
+        if suite.file.inductive[0]:
+            with located(source.name):
+                check_inductive(dataset)
         plan.datasets.append(dataset_statistics(source, dataset))
         for setting in _settings(suite, dataset):
             try:
@@ -117,11 +121,11 @@ def _distinct(entry: Entry, dataset: str, space: SearchSpace, seed: int) -> Iter
 def _settings(suite: Suite, dataset: Dataset) -> list[Setting]:
     """One for each availability and split. No trial is tested, so `episodes` plays no part."""
     settings = suite.file.settings(len(dataset.split.test))
-    first_way, largest_shot = settings[0].way, max(suite.file.shots)
+    first, shot = settings[0], max(suite.file.shots)
     return [
         replace(setting, episodes=Setting.episodes)
         for setting in settings
-        if (setting.way, setting.shot) == (first_way, largest_shot)
+        if (setting.way, setting.shot, setting.inductive) == (first.way, shot, first.inductive)
     ]
 
 

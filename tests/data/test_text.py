@@ -12,6 +12,7 @@ import fsbench
 from fsbench.data import text_models
 from fsbench.data.catalogue import CATALOGUE
 from fsbench.data.folders import cache_folder
+from fsbench.suite.suite import load_suite
 from tests.support import rows, write_suite
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
@@ -47,6 +48,12 @@ def model(tmp_path, monkeypatch):
         return text_models._find(MODEL, tmp_path)
     except fsbench.UserError as error:
         pytest.skip(str(error))
+
+
+def test_the_transfer_suite_names_one_model_for_both_datasets(model):
+    suite = load_suite("transfer")
+    assert len({source.text_model() for source in suite.test_sources}) == 1
+    assert suite.size == 5 * 2 * 3
 
 
 def test_text_columns_become_words_after_the_numbers(load):

@@ -11,7 +11,7 @@ from fsbench.methods.contract import Subject
 from fsbench.methods.fitting import fitted
 from fsbench.methods.graph import as_maml
 from fsbench.methods.registry import built_in_methods
-from fsbench.runner import devices, invocation
+from fsbench.runner import devices, scheduling
 from tests.plain.dense import with_dense_features
 from tests.simulated_gpu import DEVICE, counts
 from tests.support import REPOSITORY, rows, write_suite
@@ -40,7 +40,7 @@ def short(monkeypatch):
     """Every operation passes through Python here."""
     monkeypatch.setattr("fsbench.protocol.problem.VALIDATION_EPISODES", 2)
     monkeypatch.setattr(as_maml, "MOST_STEPS", as_maml.FEWEST_STEPS)
-    for module in (fits, loading, invocation, devices):
+    for module in (fits, loading, scheduling, devices):
         monkeypatch.setattr(module, "parse_devices", lambda text: [str(DEVICE)])
 
 

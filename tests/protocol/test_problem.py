@@ -6,6 +6,7 @@ import torch
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
+from fsbench.api.running import make_problem
 from fsbench.data.catalogue import CATALOGUE
 from fsbench.data.dataset import UNLABELLED, Dataset, Split
 from fsbench.data.graphs import Graph
@@ -160,16 +161,16 @@ def test_selection_is_refused_without_validation_classes_until_some_are_held_out
 
 
 @pytest.mark.parametrize(
-    ("setting", "reason"),
+    ("keys", "reason"),
     [
-        (Setting(10, 1), "10-way needs 10 test classes, and there are 5"),
-        (Setting(5, 1, holdout=2), "5 training classes, and there are 4"),
-        (Setting(5, 16), "at least 21 examples"),
+        ({"ways": 10, "shots": 1}, "10-way needs 10 test classes, and there are 5"),
+        ({"ways": 5, "shots": 1, "holdout": 2}, "5 training classes, and there are 4"),
+        ({"ways": 5, "shots": 16}, "at least 21 examples"),
     ],
 )
-def test_impossible_settings_give_their_reason(setting, reason):
+def test_impossible_settings_give_their_reason(keys, reason):
     with pytest.raises(Infeasible, match=reason):
-        Problem(dataset_of([20] * 11, 6, 0), setting, 0)
+        make_problem(dataset_of([20] * 11, 6, 0), 0, 0, **keys)
 
 
 def test_graph_methods_may_train_on_training_class_graphs_alone():

@@ -95,19 +95,28 @@ def test_each_split_selects_on_its_own_validation_classes(cli):
     assert "70.00 ±" in flat(cli("report", "--suite", "s", "--select", "validation"))
 
 
-def test_the_manuals_queries_on_released_views_do_not_see_other_splits(cli):
+@pytest.mark.parametrize(
+    "kind",
+    [
+        *({"split": 1}, {"inductive": True}, {"support_noise": 20}, {"query_imbalance": 2}),
+        *({"train_way": 3}, {"train_shot": 3}, {"train_dataset": "stacks"}),
+    ],
+    ids=str,
+)
+def test_the_manuals_queries_on_released_views_see_no_other_split_or_condition(kind, cli):
     page = (REPOSITORY / "docs/database.md").read_text("utf-8")
     queries = re.search(r"```sql\n(.*?)```", page, re.S)[1].split(";")
     queries = [query for query in queries if re.search(r"FROM (results|summary)", query)]
     assert len(queries) == 8
 
-    def answers(split, accuracy):
+    def answers(kind, accuracy):
         for shot in (1, 5):
-            columns = {"shot": shot, "split": split, "validation_accuracy": accuracy}
+            columns = {"shot": shot, "validation_accuracy": accuracy, "train_fingerprint": "f"}
+            columns |= {"train_way": 5, "train_shot": shot, "train_dataset": "dblp"} | kind
             made_up("quickstart", "teg", [accuracy, accuracy + shot / 100], **columns)
         return [sorted(map(str, rows(query))) for query in queries]
 
-    assert answers(0, 0.5) == answers(1, 0.9)
+    assert answers({}, 0.5) == answers(kind, 0.9)
     assert rows("SELECT count(*) FROM all_summary") == [(4,)]
 
 

@@ -11,10 +11,10 @@ from fsbench.methods.determinism import repeatable
 from fsbench.runner import devices, local, probing
 from fsbench.runner.cluster import _of_one_kind
 from fsbench.runner.devices import assign_workers, parse_devices
-from fsbench.runner.execute import _verdict
 from fsbench.runner.plan import make_plan
 from fsbench.runner.probing import Probe
 from fsbench.runner.records import run_record
+from fsbench.runner.verdicts import verdict
 from fsbench.store.records import Batch
 from fsbench.suite.suite import load_suite
 from tests.support import rows, write_suite
@@ -112,9 +112,9 @@ def test_a_fit_that_runs_out_of_memory_is_tried_with_ever_less_company(cli, monk
         def execute(self, runs):
             [run] = runs
             tries[run.seed].append(len(alive))
-            verdict = _verdict(RuntimeError("CUDA error: out of memory"))
+            failure = verdict(RuntimeError("CUDA error: out of memory"))
             fits = len(alive) <= bearable[run.seed]
-            return Batch(runs=[run_record(run, *(["done"] if fits else verdict))])
+            return Batch(runs=[run_record(run, *(["done"] if fits else failure))])
 
         def close(self):
             alive.remove(self)

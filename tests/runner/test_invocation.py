@@ -5,7 +5,7 @@ import torch
 
 import fsbench
 from fsbench.methods.node.propagate import Propagate
-from fsbench.protocol.problem import Problem
+from fsbench.protocol.randomness import stream
 from tests.support import contents, rows, write_suite
 
 
@@ -107,11 +107,14 @@ def test_a_failed_rerun_keeps_the_finished_result(cli, monkeypatch):
 
 
 def test_test_episodes_are_drawn_only_after_training(cli, monkeypatch):
-    events, fit, draw = [], Propagate.fit, Problem._drawer
+    events, fit = [], Propagate.fit
     monkeypatch.setattr(Propagate, "fit", lambda *a: (fit(*a), events.append("trained")))
-    monkeypatch.setattr(Problem, "_drawer", lambda *a: (events.append(a[1]), draw(*a))[1])
+    for module in ("problem", "conditions"):
+        monkeypatch.setattr(
+            f"fsbench.protocol.{module}.stream", lambda *a: (events.append(a[1]), stream(*a))[1]
+        )
     cli("run", write_suite(seeds=1))
-    assert events == ["validation", "trained", "test"]
+    assert events[:4] == ["validation", "training episodes", "trained", "test"]
 
 
 def test_a_method_that_edits_its_inputs_affects_no_later_run(cli, monkeypatch):

@@ -172,7 +172,7 @@ def test_a_fit_is_trained_once_for_all_its_runs_and_a_change_is_told(cli, monkey
         fit(model, graph, training)
 
     monkeypatch.setattr(ProtoNet, "fit", on_another_processor)
-    _, _, err = cli("run", brief_suite("longer", episodes=8))
+    _, _, err = cli("run", brief_suite("longer", episodes=8), "--rerun")
     assert len(trainings) == 1
     assert "1 done, 0 already done" in err
     assert "trained again, and its accuracy over 5 episodes went from" in err

@@ -24,13 +24,15 @@ def changed(path, **options):
     return {(label, run.source.name): run.changed_params for label, run in runs}
 
 
-@pytest.mark.parametrize("name", shipped_suites())
+# One has only values, and the other would embed two real datasets.
+@pytest.mark.parametrize("name", sorted(shipped_suites().keys() - {"tuned", "transfer"}))
 def test_shipped_suites_are_feasible(name, request):
     suite = load_suite(name)
     assert all(sweep_points(suite, source) for source in suite.sources)
-    if name == "coil-del":  # the generated graphs have too few test classes for its 5 ways
-        request.getfixturevalue("real_dataset")(name)
-        plan = make_plan(suite)
+    if "coil-del" in suite.file.datasets:  # the generated graphs have too few test classes
+        for dataset in suite.file.datasets:
+            request.getfixturevalue("real_dataset")(dataset)
+        plan = make_plan(load_suite(name, seeds=1))
     else:
         generated = ["synthetic-nodes", "synthetic-graphs"]
         plan = make_plan(load_suite(name, datasets=generated, seeds=1))

@@ -82,7 +82,7 @@ def test_the_best_values_are_written_and_then_run(tune, cli):
 
 @pytest.mark.parametrize("classes", [(8, 3, 4), (8, 0, 4)])
 def test_the_test_classes_play_no_part(classes, tune, use_data, monkeypatch):
-    monkeypatch.delattr(Problem, "_test_drawer")
+    monkeypatch.delattr("fsbench.protocol.conditions.draw_episodes")  # which draws all tests
     suite = write_suite(methods=["protonet", "propagate"], extra=BRIEF)
     dataset = use_data(classes=classes)
 

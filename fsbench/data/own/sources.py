@@ -14,7 +14,7 @@ from fsbench.data.own.classes import make_split, number_classes
 from fsbench.data.own.derived import Derived
 from fsbench.data.own.formats import FORMATS, Csv, DataFormat
 from fsbench.data.source import Source
-from fsbench.data.text_models import embedded
+from fsbench.data.text_models import embedded, model_key
 from fsbench.errors import UserError
 from fsbench.names import resolve
 from fsbench.validation import located, validated
@@ -63,6 +63,7 @@ def _derived_source(name: str, keys: Derived, suite: Path) -> Source:
         credit=base.credit,
         build=partial(_build_derived, name, keys, suite),
         generated=base.generated,
+        text_model=_text_model(keys.text_model, suite),
     )
 
 
@@ -80,7 +81,12 @@ def _source(name: str, keys: DataFormat, suite: Path) -> Source:
         build=partial(_build, name, keys, suite),
         generated=keys.is_generated(),
         own=True,
+        text_model=_text_model(keys.text_model, suite),
     )
+
+
+def _text_model(name: str | None, suite: Path) -> Callable[[], str] | None:
+    return None if name is None else partial(model_key, name, suite.parent)
 
 
 def _build(name: str, keys: DataFormat, suite: Path) -> Dataset:

@@ -12,7 +12,7 @@ NO_CLASS = -1
 
 class Joining(NamedTuple):
     form: Adjacency
-    threshold: float = 0.8
+    threshold: float
 
 
 def similarity_graph(

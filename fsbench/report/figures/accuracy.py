@@ -1,12 +1,15 @@
 """Test accuracy against availability, or against a swept parameter."""
 
+import textwrap
 from collections.abc import Sequence
 
 from duckdb import DuckDBPyConnection
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from fsbench.names import describe_values
 from fsbench.report.cells import read_results
+from fsbench.report.columns import Column, condition_notes
 from fsbench.report.figures.drawing import Canvas
 from fsbench.report.mixing import Mixing
 from fsbench.report.results import Result, Spread, grouped, in_column_order
@@ -20,7 +23,9 @@ def diversity_figure(connection: DuckDBPyConnection, suite: str, spread: Spread)
     results = [result for result in read_results(connection, suite) if result.seeds]
     if not results:
         return None
-    settings = grouped(in_column_order(results), lambda result: result.column[:3])
+    settings = grouped(
+        in_column_order(results), lambda result: _at_full_availability(result.column)
+    )
     labels = list(dict.fromkeys(result.label for result in results))
     canvas = Canvas(2 * len(settings), per_row=len(settings))
     for index, cells in enumerate(settings.values()):
@@ -28,21 +33,40 @@ def diversity_figure(connection: DuckDBPyConnection, suite: str, spread: Spread)
         ticks = list(dict.fromkeys(result.column.availability for result in cells))
         for place, label in enumerate(labels):
             if row := [result for result in cells if result.label == label]:
-                dashed = row[0].control
-                name = f"{row[0].title} (control)" if row[0].control else row[0].title
-                shift = DODGE * ((place + 0.5) / len(labels) - 0.5)
-                x = [ticks.index(result.column.availability) + shift for result in row]
+                x = [ticks.index(result.column.availability) for result in row]
+                name, shifted = side_by_side(
+                    canvas, upper, row, x, (place + 0.5) / len(labels), spread
+                )
                 means = [result.mean or 0 for result in row]
-                canvas.line(upper, name, x, means, (r.spread(spread) for r in row), dashed=dashed)
                 decreases = [1 - mean / means[0] if means[0] else None for mean in means]
-                canvas.line(lower, name, x, decreases, dashed=dashed)
-        column = cells[0].column
-        upper.set_title(f"{cells[0].dataset_heading}\n{column.way}-way {column.shot}-shot")
+                canvas.line(lower, name, shifted, decreases, dashed=row[0].control)
+        setting = _at_full_availability(cells[0].column).setting
+        upper.set_title(f"{cells[0].dataset_heading}\n{textwrap.fill(setting, 45)}")
         lower.set_xlabel("Class/label availability")
         for panel, name in ((upper, "Accuracy (%)"), (lower, "Decrease from the fullest (%)")):
             panel.set_xticks(range(len(ticks)), ticks)
             panel.set(ylabel=name, xmargin=0.12)
-    return canvas.finish(_caption(results, spread))
+    return canvas.finish(caption(results, spread))
+
+
+def side_by_side(
+    canvas: Canvas,
+    panel: Axes,
+    row: Sequence[Result],
+    x: Sequence[int],
+    place: float,
+    spread: Spread,
+) -> tuple[str, list[float]]:
+    """Draw a row at its `place`, from 0 to 1, around each tick. Returns its name and positions."""
+    name = f"{row[0].title} (control)" if row[0].control else row[0].title
+    shifted = [tick + DODGE * (place - 0.5) for tick in x]
+    spreads = (result.spread(spread) for result in row)
+    canvas.line(panel, name, shifted, (r.mean for r in row), spreads, dashed=row[0].control)
+    return name, shifted
+
+
+def _at_full_availability(column: Column) -> Column:
+    return column._replace(class_percent=100, label_percent=100)
 
 
 def sweep_figure(
@@ -66,10 +90,13 @@ def sweep_figure(
         panel.set_xticks(sorted({result.swept[parameter] for result in cells}))
         panel.set_title(f"{cells[0].dataset_heading}, {column.setting}")
         panel.set(xlabel=axis, ylabel="Accuracy (%)")
-    return canvas.finish(_caption(results, spread))
+    return canvas.finish(caption(results, spread))
 
 
-def _caption(results: Sequence[Result], spread: Spread) -> str:
+def caption(results: Sequence[Result], spread: Spread) -> str:
     sample = sample_note(results, spread).replace("± is", "Bars are ±").replace("no ±", "no bar")
     mixing = Mixing(results).notes(marked=False)
-    return " ".join([sample, *mixing, *untrained_notes(results), *parameter_notes(results)])
+    conditions = condition_notes([result.column for result in results])
+    return " ".join(
+        [sample, *conditions, *mixing, *untrained_notes(results), *parameter_notes(results)]
+    )

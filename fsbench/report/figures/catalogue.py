@@ -14,6 +14,7 @@ from fsbench.report.figures.accuracy import diversity_figure, sweep_figure
 from fsbench.report.figures.curves import curves_figure, latest_with_curves
 from fsbench.report.figures.drawing import encode, styled
 from fsbench.report.figures.equivariance import equivariance_figure
+from fsbench.report.figures.robustness import robustness_figure
 from fsbench.report.results import Spread
 from fsbench.report.suites import NoResults, default_suite, find_suite
 
@@ -46,6 +47,7 @@ FIGURES = {
         "faith-queries",
         partial(sweep_figure, parameter="train_query", axis="Training queries per class"),
     ),
+    "robustness": Plot("Accuracy against test conditions", "robustness", robustness_figure),
     "curves": Plot("Loss and validation accuracy against steps", None, curves_figure),
 }
 
@@ -72,4 +74,6 @@ def figure_file(
     message = f"Figure '{name}' has no results yet. To fill it: {plot.command}"
     if name == "curves":
         message += ". Stored runs without curves, as the reference's are, need --rerun."
+    if name == "robustness":
+        message += ", or name a suite that has [test] or `inductive` with --suite."
     raise NoResults(message)

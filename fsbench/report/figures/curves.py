@@ -45,8 +45,11 @@ def curves_figure(connection: DuckDBPyConnection, suite: str, spread: Spread) ->
     stored = (Curve(*row) for row in connection.execute(CURVES, [suite]).fetchall())
     curves = grouped(stored, lambda curve: curve.group_id)
     results = in_column_order(read_results(connection, suite))
-    cells = [result for result in results if curves.keys() & result.group_ids]
-    pairs = list(grouped(cells, lambda cell: (cell.column.dataset, cell.label)).values())
+    with_curves = (result for result in results if curves.keys() & result.group_ids)
+    # Cells that differ only in their test have the same curves.
+    by_fits = grouped(with_curves, lambda cell: (cell.label, cell.column.trained))
+    cells = [max(group, key=lambda cell: cell.runs) for group in by_fits.values()]
+    pairs = list(grouped(cells, lambda cell: (cell.column.trained.dataset, cell.label)).values())
     if not pairs:
         return None
     shown = pairs[:MOST_PAIRS]
@@ -55,8 +58,8 @@ def curves_figure(connection: DuckDBPyConnection, suite: str, spread: Spread) ->
         for cell in row:
             for curve in (one for group in cell.group_ids for one in curves.get(group, ())):
                 panel, scale = (losses, 1) if curve.name == "loss" else (accuracies, 100)
-                _draw(canvas, panel, cell.column.setting, curve, scale)
-        heading = f"{row[0].title}\n{row[0].dataset_heading}"
+                _draw(canvas, panel, cell.column.trained.setting, curve, scale)
+        heading = f"{row[0].title}\n{row[0].train_heading}"
         accuracies.sharex(losses)
         _label(losses, heading, "Training loss", "No loss was logged")
         _label(

@@ -20,9 +20,12 @@ QUANTILES = f"""
     {EPISODES} GROUP BY cell
 """
 PER_CLASS = f"""
-    SELECT cell, class, 100 * avg(share) FROM (
-        SELECT cell, unnest(classes) AS class, unnest(class_correct) / query AS share {EPISODES}
-    ) GROUP BY cell, class ORDER BY try_cast(class AS DOUBLE), class
+    SELECT cell, class, 100 * sum(correct) / sum(total) FROM (
+        SELECT
+            cell, unnest(classes) AS class,
+            unnest(class_correct) AS correct, unnest(class_total) AS total
+        {EPISODES}
+    ) WHERE total > 0 GROUP BY cell, class ORDER BY try_cast(class AS DOUBLE), class
 """
 MOST_NAMED_CLASSES = 15
 

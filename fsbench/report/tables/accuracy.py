@@ -7,6 +7,7 @@ from duckdb import DuckDBPyConnection
 
 from fsbench.names import spell_values
 from fsbench.report.cells import read_results
+from fsbench.report.columns import Column, condition_levels
 from fsbench.report.layout import (
     DASH,
     Block,
@@ -19,7 +20,7 @@ from fsbench.report.layout import (
     plain_row,
 )
 from fsbench.report.published import read_published
-from fsbench.report.results import Column, Result, dataset_heading, grouped
+from fsbench.report.results import Result, dataset_heading, grouped
 from fsbench.report.suites import namesake_notes
 from fsbench.report.tables.grid import Grid, make_grid
 from fsbench.report.tables.notes import accuracy_notes, marked_title
@@ -74,12 +75,19 @@ def _headers(grid: Grid, columns: Sequence[Column], source: str | None) -> list[
     generated = {result.column.dataset for result in grid.finished if result.generated}
     one_way_each = len({column[:2] for column in columns}) == len({c.dataset for c in columns})
 
+    headings = grid.datasets | {
+        r.column.trained.dataset: r.train_heading for r in grid.measured.values()
+    }
+
     def header(column: Column) -> tuple[str, ...]:
         dataset = dataset_heading(grid.datasets[column.dataset], column.dataset in generated)
-        way, shot = f"{column.way}-way", f"{column.shot}-shot"
+        episode = [f"{column.way}-way", f"{column.shot}-shot"]
         if any(other.restricted for other in columns):
-            return dataset, f"{way} {shot}", column.availability
-        return (dataset, shot) if source == "faith-main" and one_way_each else (dataset, way, shot)
+            episode = [" ".join(episode), column.availability]
+        elif source == "faith-main" and one_way_each:
+            episode = episode[1:]
+        above, below = condition_levels(column, columns, headings)
+        return dataset, *above, *episode, *below
 
     return [header(column) for column in columns]
 
@@ -173,7 +181,7 @@ def _records(grid: Grid, suite: str, request: Request) -> list[dict[str, Any]]:
     for label in grid.rows:
         for column in grid.columns:
             result, figure = grid.measured.get((label, column)), grid.published.get((label, column))
-            record: dict[str, Any] = {"suite": suite, "label": label, **column._asdict()}
+            record: dict[str, Any] = {"suite": suite, "label": label, **column.plain_fields}
             if result:
                 record |= {
                     "mean": percent(result.mean),
@@ -189,7 +197,6 @@ def _records(grid: Grid, suite: str, request: Request) -> list[dict[str, Any]]:
                     "holdout": result.holdout,
                     "method_version": result.method_version,
                     "splits": result.splits,
-                    "trials": result.trials or 0,
                 }
             if figure:
                 gap = None if not result or result.mean is None else result.mean - figure.mean
@@ -200,5 +207,6 @@ def _records(grid: Grid, suite: str, request: Request) -> list[dict[str, Any]]:
                     "published_note": figure.note,
                 }
             if result or figure:
-                records.append(record)
+                trials = (result.trials or 0) if result else 0
+                records.append(record | {"trials": trials} | column.condition_fields)
     return records

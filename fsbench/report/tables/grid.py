@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from fsbench.data.catalogue import CATALOGUE
+from fsbench.report.columns import Column
 from fsbench.report.mixing import Mixing
 from fsbench.report.published import Published
-from fsbench.report.results import Column, Result, in_column_order, sorted_columns
+from fsbench.report.results import Result, in_column_order, sorted_columns
 from fsbench.store.published import TITLES
 
 

@@ -7,9 +7,10 @@ import numpy as np
 from duckdb import DuckDBPyConnection
 
 from fsbench.report.cells import read_results
+from fsbench.report.columns import Column
 from fsbench.report.layout import DASH, Block, Cell, Request, Row, Table, counted, percent
 from fsbench.report.mixing import Mixing
-from fsbench.report.results import Column, Result, grouped, in_column_order
+from fsbench.report.results import Result, grouped, in_column_order
 from fsbench.report.suites import namesake_notes
 from fsbench.report.tables.notes import dataset_notes, marked_title, row_notes, sweep_notes
 

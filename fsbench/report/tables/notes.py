@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from fsbench.names import spell_values
+from fsbench.report.columns import condition_notes
 from fsbench.report.layout import DASH, Request, counted
 from fsbench.report.results import Result, Spread, grouped
 from fsbench.report.selection import NOT_SELECTED, SELECTED
@@ -73,6 +74,7 @@ def row_notes(results: Sequence[Result]) -> Iterator[str]:
 
 
 def dataset_notes(results: Sequence[Result]) -> Iterator[str]:
+    yield from condition_notes([result.column for result in results])
     if generated := dict.fromkeys(result.dataset_title for result in results if result.generated):
         yield f"Generated data, which says nothing about real graphs: {', '.join(generated)}."
     if any(result.column.dataset == "clothing-20" for result in results):

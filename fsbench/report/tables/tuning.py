@@ -7,8 +7,9 @@ from duckdb import DuckDBPyConnection
 
 from fsbench.names import spell_values
 from fsbench.report.budgets import Budget, unequal_budgets
+from fsbench.report.columns import PLAIN_FIELDS, Column
 from fsbench.report.layout import DASH, Block, Request, Row, Table, counted, percent, plain_row
-from fsbench.report.results import Column, dataset_heading, grouped
+from fsbench.report.results import dataset_heading, grouped
 from fsbench.report.studies import Study, read_studies
 from fsbench.search import Range
 
@@ -60,7 +61,7 @@ def _is_at_an_edge(value: Any, values: dict[str, Any] | list[Any]) -> bool:
 
 
 def _column(study: Study) -> Column:
-    return Column(*(getattr(study.asked, name) for name in Column._fields))
+    return Column(*(getattr(study.asked, name) for name in PLAIN_FIELDS))
 
 
 def _order(study: Study) -> tuple[Any, ...]:
@@ -117,7 +118,7 @@ def _record(study: Study) -> dict[str, Any]:
     asked, best = study.asked, study.best
     return {
         "entry": asked.entry,
-        **_column(study)._asdict(),
+        **_column(study).plain_fields,
         "split": asked.split,
         "holdout": asked.holdout,
         "generated": asked.generated,

@@ -10,6 +10,7 @@ from torch.testing import assert_close
 from fsbench.methods.fitting import fitted
 from fsbench.methods.graph import faith
 from fsbench.methods.graph.faith import FAITH, Hierarchy
+from fsbench.nn.heads.similarity_graph import Joining
 from fsbench.protocol.problem import Problem
 from tests.plain.graphs import awkward_problem
 
@@ -32,14 +33,14 @@ def leaky(x):
     return np.maximum(x, 0.01 * x)
 
 
-def propagate(linear, rows, classes, form):
+def propagate(linear, rows, classes, joining):
     """Â Linear(Z), one entry of A at a time. A row without a class has None."""
     a = np.zeros((len(rows), len(rows)))
     for i, j in np.ndindex(a.shape):
         a[i, j] = rows[i] @ rows[j] / np.linalg.norm(rows[i]) / np.linalg.norm(rows[j])
         a[i, j] += classes[i] is not None and classes[i] == classes[j]
-    if form == "threshold":
-        weights = np.exp(a) * (a > 0.8)
+    if joining.form == "threshold":
+        weights = np.exp(a) * (a > joining.threshold)
         return weights / weights.sum(1, keepdims=True) @ affine(linear, rows)
     a = np.maximum(a, 0) + np.eye(len(a))
     scale = np.diag(a.sum(1) ** -0.5)
@@ -47,7 +48,7 @@ def propagate(linear, rows, classes, form):
 
 
 def expected_level(level, rows, classes):
-    out = propagate(level.linear, rows, classes, level.adjacency)
+    out = propagate(level.linear, rows, classes, level.joining)
     return leaky(out[:, :-1]), out[:, -1]
 
 
@@ -57,7 +58,9 @@ def spread_rows(width):
     return np.pad(np.stack([np.cos(angles), np.sin(angles)], 1), [(0, 0), (0, width - 2)]) * 3
 
 
-@pytest.mark.parametrize("form", ["threshold", "gcn"])
+@pytest.mark.parametrize(
+    "form", [Joining("threshold", 0.8), Joining("threshold", 0.9), Joining("gcn", 0)]
+)
 @torch.no_grad()
 def test_each_level_follows_its_equations(form):
     torch.manual_seed(0)
@@ -97,7 +100,7 @@ def expected_scores(model, z, tasks):
             levels.prototype_level, z_p, [known[r[0]] for r in prototype_rows]
         )
         z_t = [softmax(g_p[rows]) @ h_p[rows] for rows in task_rows]
-        t = leaky(propagate(levels.task_level, z_t, [None] * len(tasks), params.adjacency))[0]
+        t = leaky(propagate(levels.task_level, z_t, [None] * len(tasks), levels.joining))[0]
     else:
         h_s = affine(levels.linear, z[ids])
         h_p = z_p = np.array([h_s[rows].mean(0) for rows in prototype_rows])
