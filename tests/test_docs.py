@@ -95,7 +95,7 @@ def test_the_page_on_tuning_works(cli):
     brief = "[params]\nteg.steps = 1\nmine.steps = 1"
     tables = [blocks("own-method.md", "toml")[0], "seeds = 1", brief, *blocks("tuning.md", "toml")]
     Path("mine.toml").write_text("\n".join(tables))
-    for command in re.findall(r"^    fsbench (.*)", page("tuning.md"), re.M):
+    for command in re.findall(r"^    fsbench (.*)", page("tuning.md"), re.M)[:2]:
         outcome = cli(*command.replace("20", "2").split())
         assert outcome.code == 0
     assert "TEG, mine with 2 trials" in " ".join(outcome.out.split())

@@ -71,18 +71,27 @@ class Column(NamedTuple):
         return f"Dirichlet {self.query_imbalance:g}" if self.query_imbalance else "balanced"
 
     @property
-    def setting(self) -> str:
-        """All but the dataset."""
+    def test(self) -> str:
+        """Its episodes, and its availability."""
         episode = f"{self.way}-way {self.shot}-shot"
+        conditions = {self.noise: self.support_noise, self.imbalance: self.query_imbalance}
+        first = f"{episode} {self.availability}" if self.restricted else episode
+        return ", ".join([first, *filter(conditions.get, conditions)])
+
+    @property
+    def departures(self) -> list[str]:
+        """How its training differs from its test."""
         conditions = {
-            self.noise: self.support_noise,
-            self.imbalance: self.query_imbalance,
             self.training: self.is_reshaped,
             self.graph: self.inductive,
             f"from {self.train_dataset}": self.train_dataset,
         }
-        first = f"{episode} {self.availability}" if self.restricted else episode
-        return ", ".join([first, *filter(conditions.get, conditions)])
+        return [*filter(conditions.get, conditions)]
+
+    @property
+    def setting(self) -> str:
+        """All but the dataset."""
+        return ", ".join([self.test, *self.departures])
 
     @property
     def order(self) -> tuple[Any, ...]:

@@ -80,9 +80,14 @@ def comparison_table(
     ]
     titles = {pair.first.column.dataset: pair.first.dataset_title for pair in pairs}
     cells = zip((pair.first.column for pair in pairs), records, strict=True)
+    groups = grouped(cells, lambda cell: (cell[0].dataset, ", ".join(cell[0].departures)))
     blocks = [
-        Block([(name,) for name in COLUMNS], [[_row(*one) for one in group]], titles[dataset])
-        for dataset, group in grouped(cells, lambda one: one[0].dataset).items()
+        Block(
+            [(training, name) if training else (name,) for name in COLUMNS],
+            [[_row(*cell) for cell in group]],
+            titles[dataset],
+        )
+        for (dataset, training), group in groups.items()
     ]
     firsts, seconds = ({found.result.column for found in results[name]} for name in (first, second))
     unpaired = (firsts & seconds) - {pair.first.column for pair in pairs}
@@ -176,7 +181,7 @@ def _record(pair: Pair, estimate: Estimate | None, corrected: float | None) -> d
 def _row(column: Column, record: dict[str, Any]) -> Row:
     p_value = record["p_holm"]
     return plain_row(
-        column.setting,
+        column.test,
         ("{seeds} × {splits} splits" if record["splits"] > 1 else "{seeds}").format(**record),
         f"{record['difference']:+.2f}",
         DASH if p_value is None else "[{low:+.2f}, {high:+.2f}]".format(**record),

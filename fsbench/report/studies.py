@@ -48,7 +48,7 @@ class Study:
         """The best trial's searched values, and the steps for a final run that cannot validate."""
         if (best := self.best) is None:
             return {}
-        values = {key: best.params[key] for key in self.asked.space}
+        values = {key: best.params[key] for key in sorted(self.asked.space)}
         is_open = type(best.params.get("steps")) is int and "steps" not in self.asked.fixed
         if self.asked.held_out and is_open and best.kept_step is not None:
             values["steps"] = min(best.kept_step, best.params["steps"])

@@ -79,7 +79,8 @@ def plan_studies(suite: Suite, budget: int, seed: int) -> StudyPlan:
             except Infeasible as error:
                 obstacles.append(f"{error}.")
                 continue
-            for position, one in enumerate(candidates[source.name]):
+            for one in candidates[source.name]:
+                position = [*suite.file.methods, one.entry.name].index(one.entry.name)
                 _add_study(plan, one, position, source, dataset, setting, held_out, seed)
     if obstacles and not plan.studies:
         raise UserError(" ".join(["Nothing can be tuned.", *dict.fromkeys(obstacles)]))

@@ -36,7 +36,7 @@ class TunedFile:
 
     def write(self, studies: Iterable[Study]) -> None:
         """It keeps the tables that it has for other methods, datasets and settings."""
-        tables = [*self._earlier(), *(_table(study) for study in studies if study.best)]
+        tables = [*self._earlier(), *(tuned_table(study) for study in studies if study.best)]
         latest = {str([table.get(key) for key in KEY]): table for table in tables}
         body = tomlkit.dumps({"extends": self._extends, "tuned": [*map(_inline, latest.values())]})
         try:
@@ -62,7 +62,7 @@ class TunedFile:
         return list(keys["tuned"]) if keys["extends"] == self._extends else []
 
 
-def _table(study: Study) -> dict[str, Any]:
+def tuned_table(study: Study) -> dict[str, Any]:
     asked, best = study.asked, study.best
     assert best
     # With what the suite fixed, so that the values hold in any suite that extends this one.

@@ -87,6 +87,15 @@ def test_a_suite_saves_and_measures_and_its_fit_is_used(cli):
     assert len(fit.classify({"a": [1, 2], "b": [3]}, [4, 5])) == 2
 
 
+def test_tuning_and_test_conditions_work(cli, monkeypatch):
+    monkeypatch.setattr("fsbench.protocol.problem.TRIAL_EPISODES", 2)
+    extra = "[params.gpn]\nsteps = 1\n[test]\nsupport_noise = 50\nquery_imbalance = 2"
+    suite = write_suite(methods="gpn", seeds=1, inductive=True, extra=extra)
+    assert cli("tune", suite, "--trials=2", "--out=tuned.toml", "--jobs=1").code == 0
+    assert cli("run", "tuned.toml", "--jobs=1").code == 0
+    assert rows("SELECT device, status FROM runs") == [(str(DEVICE), "done")]
+
+
 def test_dense_features_work():
     dataset = with_dense_features(contract.easy_dataset("node"), width=48)
     for name in ("maml", "gpn", "tent", "sugrl", "propagate"):

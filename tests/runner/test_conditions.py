@@ -1,11 +1,14 @@
 """One fit, tested under several conditions."""
 
+import pickle
 from pathlib import Path
 
 import pytest
 
 import fsbench
+from fsbench.hashing import checksum
 from fsbench.runner import evaluating
+from fsbench.store.weights import SavedFit, write_weights
 from tests.support import contents, rows, write_plugin, write_suite
 
 BRIEF = "[params.protonet]\nsteps = 4\n[params.maml]\nsteps = 1\n"
@@ -77,6 +80,14 @@ def test_saved_weights_serve_a_later_invocation(cli, trainings):
         ["protonet"],
         [(17, False)],
     )
+
+
+def test_saved_weights_travel_to_a_worker_that_lacks_the_file(tmp_path):
+    write_weights(tmp_path, "fit", b"weights")
+    saved = SavedFit(tmp_path, "fit", checksum(b"weights"), None, 1.0, None)
+    arrived = pickle.loads(pickle.dumps(saved))
+    (tmp_path / "fit.safetensors").unlink()
+    assert (saved.content, pickle.loads(pickle.dumps(arrived)).read()) == (None, b"weights")
 
 
 def test_damaged_weights_or_a_method_that_cannot_be_restored_train_again(cli, trainings):

@@ -94,7 +94,7 @@ def _draw(
             x = [list(ticks).index(cell.column) for cell in row]
             side_by_side(canvas, panel, row, x, (place + 0.5) / len(labels), spread)
     held = _held(axis, cells[0])
-    title = f"{cells[0].train_heading}, {held.trained.setting}"
+    title = f"Trained on {cells[0].train_heading}, {held.trained.setting}"
     if held != held.trained:
         title += f". Tested on {held.dataset}, {held.setting}"
     panel.set(title=textwrap.fill(title, 45), xlabel=axis.label, ylabel="Accuracy (%)")
