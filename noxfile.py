@@ -3,6 +3,7 @@
 import nox
 
 nox.options.default_venv_backend = "none"
+IN_PARALLEL = "--numprocesses=auto", "--maxprocesses=4", "--dist=worksteal"
 BENCHMARKS = (
     *("nodes", "graphs", "speedups", "large", "growth", "harness"),
     *("loading", "workarounds", "released", "devices"),
@@ -22,7 +23,7 @@ def types(session: nox.Session) -> None:
 
 @nox.session
 def tests(session: nox.Session) -> None:
-    session.run("pytest", "--numprocesses=auto", "--maxprocesses=4", *session.posargs)
+    session.run("pytest", *IN_PARALLEL, *session.posargs)
 
 
 @nox.session(default=False, venv_backend="venv")
@@ -35,7 +36,7 @@ def lowest(session: nox.Session) -> None:
     install = "uv", "pip", "install", "--quiet", "--compile-bytecode"
     session.run(*install, "--resolution=lowest-direct", *declared)
     session.run(*install, "--editable=.", "hypothesis", "psutil", "pytest", "pytest-xdist")
-    session.run("pytest", "--numprocesses=auto", "--maxprocesses=4", *session.posargs)
+    session.run("pytest", *IN_PARALLEL, *session.posargs)
 
 
 @nox.session(default=False)
