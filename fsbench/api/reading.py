@@ -8,7 +8,7 @@ from fsbench.errors import UserError
 from fsbench.names import resolve
 from fsbench.report.layout import Request
 from fsbench.report.results import Spread
-from fsbench.report.tables.catalogue import named_table, suite_table
+from fsbench.report.tables.catalogue import chosen_table
 from fsbench.store.connection import database_path
 from fsbench.store.database import reading
 from fsbench.store.query import queried
@@ -26,12 +26,13 @@ def table(
     suite: str | Path | None = None,
     published: bool = False,
     spread: str = "seeds",
+    against: str | None = None,
     db: str | Path | None = None,
 ) -> pd.DataFrame:
     """A table by number or name, or a suite's own, with one row per cell and in per cent."""
-    if (name is None) == (suite is None):
-        raise UserError("Give either a table's name or `suite`.")
-    request = Request(Spread(resolve(spread, Spread, "spread")), published)
-    build = suite_table if name is None else named_table
+    if name is None and suite is None:
+        raise UserError("Give a table's name, `suite`, or both.")
+    request = Request(Spread(resolve(spread, Spread, "spread")), published, against=against)
+    name, suite = (None if value is None else str(value) for value in (name, suite))
     with reading(database_path(db)) as connection:
-        return pd.DataFrame(build(connection, str(name or suite), request).records)
+        return pd.DataFrame(chosen_table(connection, name, suite, request).records)

@@ -35,13 +35,17 @@ def run(
     devices: str = "auto",
     rerun: bool = False,
     save: Sequence[str] = (),
+    plugins: Sequence[str | Path] = (),
     db: str | Path | None = None,
 ) -> pd.DataFrame:
     """Run a suite and store it, as `fsbench run` does, and return its table.
 
     If a run fails or lacks data, the rest are stored, and then this raises.
     """
-    loaded = load_suite(suite, datasets=datasets, methods=methods, seeds=seeds, save=save)
+    files = [*map(Path, [plugins] if isinstance(plugins, str | Path) else plugins)]
+    loaded = load_suite(
+        suite, datasets=datasets, methods=methods, seeds=seeds, save=save, plugins=files
+    )
     options = Options(jobs=jobs, devices=devices, rerun=rerun)
     invocation = Invocation(loaded, database_path(db), options)
     tally = invocation.run()

@@ -1,5 +1,6 @@
 """fsbench report, compare and status."""
 
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -10,11 +11,12 @@ from typer import Argument, Option
 from fsbench.cli.common import Database, emit, save
 from fsbench.errors import UserError
 from fsbench.report.compare import comparison_table
+from fsbench.report.filters import Filter, filter_blamed, narrow
 from fsbench.report.layout import Request
 from fsbench.report.render.formats import Format, render
 from fsbench.report.results import Spread
 from fsbench.report.status import status_text
-from fsbench.report.tables.catalogue import all_tables, named_table, suite_table
+from fsbench.report.tables.catalogue import all_tables, chosen_table
 from fsbench.store.connection import database_path
 from fsbench.store.database import reading
 from fsbench.store.spool import left_aside
@@ -24,6 +26,7 @@ FormatOption = Annotated[
     Option(case_sensitive=False, help="[default: by the extension of --out, or text]"),
 ]
 Out = Annotated[Path | None, Option(help="Write to this file.")]
+ONLY = "Show only these. Repeatable."
 
 
 class Selection(StrEnum):
@@ -44,29 +47,40 @@ def report(
     published: Annotated[bool, Option("--published", help="Add the papers' figures.")] = False,
     spread: Annotated[Spread, Option(case_sensitive=False, help="What ± is.")] = Spread.seeds,
     select: Select = None,
+    against: Annotated[
+        str | None, Option(help="Mark the cells that differ significantly from this row's.")
+    ] = None,
+    dataset: Annotated[list[str] | None, Option(help=ONLY)] = None,
+    method: Annotated[list[str] | None, Option(help=ONLY)] = None,
+    way: Annotated[list[int] | None, Option(min=2, max=10**6, help=ONLY)] = None,
+    shot: Annotated[list[int] | None, Option(min=1, max=10**6, help=ONLY)] = None,
+    bare: Annotated[bool, Option("--bare", help="Leave out the title and the notes.")] = False,
     out: Out = None,
     db: Database = None,
 ) -> None:
     """Print a table or draw a figure. With neither named, print every table that has results."""
-    if table and (suite or figure):
-        raise UserError("Give --table alone, without --suite or --figure.")
-    request = Request(spread, published, bool(select))
+    if figure and (table or against):
+        raise UserError("Give --figure alone, without --table or --against.")
+    if bare and not (table or suite or figure):
+        raise UserError("--bare is for one table or figure. Give --table, --suite or --figure.")
     format = Format.text if figure else Format.of(out, format)
     with reading(database_path(db)) as connection:
-        if figure:
-            from fsbench.report.figures.catalogue import figure_file
+        only = narrow(connection, Filter(dataset or (), method or (), way or (), shot or ()))
+        request = Request(spread, published, bool(select), only, against)
+        with filter_blamed(only):
+            if figure:
+                from fsbench.report.figures.catalogue import figure_file
 
-            save(*figure_file(connection, figure, suite, spread, out))
-        elif table:
-            emit(render([named_table(connection, table, request)], format), out)
-        elif suite:
-            emit(render([suite_table(connection, suite, request)], format), out)
-        elif format == Format.html:
-            from fsbench.report.overview import overview_page
+                save(*figure_file(connection, figure, suite, spread, out, bare))
+            elif table or suite:
+                one = chosen_table(connection, table, suite, request)
+                emit(render([replace(one, bare=bare)], format), out)
+            elif format == Format.html:
+                from fsbench.report.overview import overview_page
 
-            emit(overview_page(connection, request), out)
-        else:
-            emit(render(all_tables(connection, request), format), out)
+                emit(overview_page(connection, request), out)
+            else:
+                emit(render(all_tables(connection, request), format), out)
 
 
 def compare(

@@ -17,6 +17,7 @@ def run(
     suite: shared.SuiteName,
     dataset: shared.Datasets = None,
     method: shared.Methods = None,
+    plugin: shared.Plugins = None,
     seeds: Annotated[int | None, Option(min=1, max=10**9, help="Use the seeds 0 to N - 1.")] = None,
     assignments: shared.Assignments = None,
     save: Annotated[
@@ -45,6 +46,7 @@ def run(
             seeds=seeds,
             assignments=assignments or (),
             save=save or (),
+            plugins=plugin or (),
         )
     options = Options(
         jobs=jobs,

@@ -4,6 +4,7 @@ import traceback
 from bdb import BdbQuit
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -16,6 +17,9 @@ Names = list[str] | None
 SuiteName = Annotated[str, Argument(help="A suite file, or the name of a shipped suite.")]
 Datasets = Annotated[Names, Option(help="Replaces the suite's datasets. Repeatable.")]
 Methods = Annotated[Names, Option(help="Replaces the suite's methods. Repeatable.")]
+Plugins = Annotated[
+    list[Path] | None, Option(help="A Python file whose methods join the suite's. Repeatable.")
+]
 Assignments = Annotated[Names, Option("--set", help="method.key=value. Repeatable.")]
 Jobs = Annotated[
     int | None, Option(min=1, max=4096, help="Fits at a time. [default: one per core]")

@@ -27,6 +27,7 @@ def tune(
     seed: Annotated[int, Option(min=0, max=10**9, help="Of the search and its fits.")] = 0,
     dataset: shared.Datasets = None,
     method: shared.Methods = None,
+    plugin: shared.Plugins = None,
     assignments: shared.Assignments = None,
     jobs: shared.Jobs = None,
     devices: shared.Devices = "auto",
@@ -46,7 +47,11 @@ def tune(
 
     with shared.loading(debug):
         loaded = load_suite(
-            suite, datasets=dataset or (), methods=method or (), assignments=assignments or ()
+            suite,
+            datasets=dataset or (),
+            methods=method or (),
+            assignments=assignments or (),
+            plugins=plugin or (),
         )
     file = TunedFile(out, loaded)
     options = Options(
@@ -77,9 +82,10 @@ def tune(
         )
     elif any(study.best for study in studies):
         file.write(studies)
-        chosen = [f"--dataset={name}" for name in dataset or ()]
-        chosen += [f"--method={name}" for name in method or () if name not in loaded.file.methods]
-        command = shlex.join(["fsbench", "run", str(out), *chosen, *([f"--db={db}"] if db else [])])
+        added = [name for name in method or () if name not in loaded.file.methods and not plugin]
+        flags = {"dataset": dataset, "method": added, "plugin": plugin, "db": [db] if db else None}
+        chosen = (f"--{flag}={value}" for flag, values in flags.items() for value in values or ())
+        command = shlex.join(["fsbench", "run", str(out), *chosen])
         typer.echo(f"\nWrote {out}. To test with these values: {command}", err=True)
     fruitless = [study for study in studies if study.is_complete and not study.best]
     for study in fruitless:

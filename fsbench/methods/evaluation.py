@@ -59,6 +59,10 @@ def embeddings(model: "Method", examples: np.ndarray) -> np.ndarray:
     return torch.cat(batches).numpy()
 
 
+def weight_count(model: nn.Module) -> int:
+    return sum(weight.numel() for weight in model.parameters() if not is_lazy(weight))
+
+
 @contextmanager
 def weights_kept(model: nn.Module) -> Iterator[None]:
     """Undo what `predict` does to the weights, so that no evaluation reaches the next."""

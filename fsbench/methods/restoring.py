@@ -12,6 +12,7 @@ import safetensors.torch
 import torch
 from torch import Tensor
 from torch.nn.parameter import is_lazy
+from torch.optim.optimizer import register_optimizer_step_pre_hook
 
 from fsbench.data.graphs import Graph
 from fsbench.errors import UserError
@@ -84,7 +85,14 @@ def moved(
 ) -> Method:
     """The trained model, on a graph in which its training examples' ids mean nothing."""
     assert isinstance(problem.inputs, Graph)
-    expected = _training_scores(restored(method, params, problem, file, device), problem)
+    stepped: list[object] = []
+    with register_optimizer_step_pre_hook(lambda optimizer, *_: stepped.append(optimizer)):
+        expected = _training_scores(restored(method, params, problem, file, device), problem)
+    if stepped:
+        raise NotMovable(
+            method,
+            "`fit` would train there too. Let a parameter named `steps` bound all its training.",
+        )
     at_home = _rebuilt(method, params, problem.with_stand_ins(problem.inputs), file, device)
     if not _scores_match(at_home, problem, expected, TOLERANCE_ON_ONE_DEVICE):
         raise NotMovable(
@@ -92,20 +100,18 @@ def moved(
             "its scores depend on its training examples, and not on its weights alone. Keep what "
             "it takes from them in parameters or buffers.",
         )
-    nodes = len(problem.inputs)
-    per_node = [name for name, saved in _saved(file).items() if nodes in saved.shape]
-    try:
+    model, saved = _untrained(method, params, problem.with_stand_ins(graph), device), _saved(file)
+    built = copied_weights(model)
+    for name, tensor in saved.items():
         # With as many nodes, one graph's rows would pass for the other's.
-        if not per_node or len(graph) != nodes:
-            return _rebuilt(method, params, problem.with_stand_ins(graph), file, device)
-    except NotRestorable:
-        if not per_node:
-            raise
-    raise NotMovable(
-        method,
-        f"`{per_node[0]}` has a row for each node of the training graph. If it is not learned, "
-        "keep it in an attribute, or in a buffer with `persistent=False`.",
-    )
+        is_per_node = len(graph) == len(problem.inputs) and len(graph) in tensor.shape
+        if is_per_node or tensor.shape != built.get(name, tensor).shape:
+            raise NotMovable(
+                method,
+                f"`{name}` is sized by the training graph. If it is not learned, keep it in an "
+                "attribute, or in a buffer with `persistent=False`.",
+            )
+    return _with_weights(model, saved)
 
 
 def _saved(file: bytes) -> dict[str, Tensor]:
@@ -115,12 +121,24 @@ def _saved(file: bytes) -> dict[str, Tensor]:
 def _rebuilt(
     method: type[Method], params: Parameters, problem: Problem, file: bytes, device: torch.device
 ) -> Method:
+    return _with_weights(_untrained(method, params, problem, device), _saved(file))
+
+
+def _untrained(
+    method: type[Method], params: Parameters, problem: Problem, device: torch.device
+) -> Method:
     has_steps = "steps" in method.Params.model_fields
-    untrained = params.model_copy(update={"steps": 0}) if has_steps else params
+    stepless = params.model_copy(update={"steps": 0}) if has_steps else params
     with _faults_explained(method):
-        model = fitted(method, untrained, problem, device, validating=False)
-        model.params = params
-        homeless = model.load_state_dict(_saved(file), strict=False).unexpected_keys
+        model = fitted(method, stepless, problem, device, validating=False)
+    model.params = params
+    return model
+
+
+def _with_weights(model: Method, weights: dict[str, Tensor]) -> Method:
+    method = type(model)
+    with _faults_explained(method):
+        homeless = model.load_state_dict(weights, strict=False).unexpected_keys
     if homeless:
         raise NotRestorable(
             method,

@@ -64,7 +64,8 @@ class Column(NamedTuple):
     @property
     def noise(self) -> str:
         count = noisy_supports(self.shot, self.support_noise)
-        return f"{count} of {self.shot} wrong" if self.support_noise else "no noise"
+        level = f"{self.support_noise:g}% noise ({count} of {self.shot})"
+        return level if self.support_noise else "no noise"
 
     @property
     def imbalance(self) -> str:
@@ -122,10 +123,10 @@ def condition_levels(
 def condition_notes(columns: Sequence[Column]) -> Iterator[str]:
     if any(column.is_reshaped for column in columns):
         yield "Trained N-way K-shot: one such fit for each seed is tested at every way and shot."
-    if levels := sorted({column.support_noise for column in columns} - {0}):
+    if any(column.support_noise for column in columns):
         yield (
-            f"Wrong: at {' or '.join(f'{level:g}%' for level in levels)} noise, so many of each "
-            "class's supports belong to another class of the episode. The queries stay the same."
+            "Noise: so many of each class's supports belong to another class of the episode. "
+            "The queries stay the same."
         )
     if any(column.query_imbalance for column in columns):
         yield (

@@ -1,8 +1,6 @@
 """The paired difference between two rows, in every cell that both have."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
-from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +12,7 @@ from fsbench.report.cells import read_results
 from fsbench.report.columns import Column
 from fsbench.report.layout import DASH, Block, Row, Table, percent, plain_row
 from fsbench.report.mixing import Mixing
+from fsbench.report.pairing import Pair, differences
 from fsbench.report.results import (
     Result,
     grouped,
@@ -32,25 +31,6 @@ COLUMNS = "Seeds", "Difference", "95% interval", "Won", "Tied", "p"
 class Found(NamedTuple):
     suite: str
     result: Result
-
-
-@dataclass(frozen=True)
-class Pair:
-    first: Result
-    second: Result
-    suites: tuple[str, str]
-    by_split: list[np.ndarray]  # differences, each [seeds, episodes]
-
-    @property
-    def units(self) -> np.ndarray:
-        """[splits, episodes], or [seeds, episodes] if there is one split."""
-        if len(self.by_split) == 1:
-            return self.by_split[0]
-        return np.stack([differences.mean(0) for differences in self.by_split])
-
-    @property
-    def unit(self) -> str:
-        return "split" if len(self.by_split) > 1 else "seed" if len(self.units) > 1 else "episode"
 
 
 def comparison_table(
@@ -133,41 +113,26 @@ def _pairs(connection: DuckDBPyConnection, firsts: list[Found], seconds: list[Fo
     rivals = grouped(seconds, lambda one: one.result.column)
     for suite, first in firsts:
         for other_suite, second in rivals.get(first.column, []):
-            if first.column not in pairs and (found := _differences(connection, first, second)):
-                pairs[first.column] = Pair(first, second, (suite, other_suite), found)
+            if first.column not in pairs and (found := differences(connection, first, second)):
+                pairs[first.column] = Pair(first, second, found, (suite, other_suite))
     datasets = [column.dataset for column in pairs]
     return [pairs[column] for column in sorted_columns(pairs, datasets)]
 
 
-def _differences(connection: DuckDBPyConnection, first: Result, second: Result) -> list[np.ndarray]:
-    rows = connection.execute(
-        """
-        SELECT split, list(a.accuracy - b.accuracy ORDER BY episode)
-        FROM all_results AS a
-        JOIN all_results AS b
-            USING (dataset_fingerprint, holdout, split, seed, episodes_hash, episode)
-        WHERE a.group_id IN ? AND b.group_id IN ?
-        GROUP BY split, seed ORDER BY split, seed
-        """,
-        [first.group_ids, second.group_ids],
-    ).fetchall()
-    return [np.array([d for _, d in seeds]) for seeds in grouped(rows, itemgetter(0)).values()]
-
-
 def _record(pair: Pair, estimate: Estimate | None, corrected: float | None) -> dict[str, Any]:
-    differences = np.concatenate(pair.by_split)
+    gains = np.concatenate(pair.by_split)
     return {
         "first": pair.first.label,
         "second": pair.second.label,
         **pair.first.column.plain_fields,
         "seeds": min(map(len, pair.by_split)),
-        "episodes": differences.shape[1],
+        "episodes": gains.shape[1],
         "unit": pair.unit,
         "difference": percent(float(pair.units.mean())),
         "low": percent(estimate.low) if estimate else None,
         "high": percent(estimate.high) if estimate else None,
-        "won": percent(float((differences > 0).mean())),
-        "tied": percent(float((differences == 0).mean())),
+        "won": percent(float((gains > 0).mean())),
+        "tied": percent(float((gains == 0).mean())),
         "p_value": estimate.p_value if estimate else None,
         "p_holm": corrected,
         "generated": pair.first.generated,

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any, NamedTuple
 
+from fsbench.report.filters import Filter
 from fsbench.report.results import Spread
 
 DASH = "–"
@@ -17,6 +18,8 @@ class Request:
     spread: Spread = Spread.seeds
     published: bool = False
     select: bool = False  # the best of each sweep on validation classes
+    only: Filter = field(default_factory=Filter)
+    against: str | None = None  # the row that the others are tested against
 
 
 class Cell(NamedTuple):
@@ -64,6 +67,7 @@ class Table:
     blocks: list[Block]
     notes: list[str] = field(default_factory=list)
     records: list[dict[str, Any]] = field(default_factory=list)  # the same, one per cell
+    bare: bool = False  # whether it is rendered without its title and notes
 
 
 def plain_row(label: str, *texts: str, minor: bool = False) -> Row:

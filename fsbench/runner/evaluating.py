@@ -14,7 +14,7 @@ from fsbench.data.graphs import Graph
 from fsbench.hashing import checksum
 from fsbench.methods.base import Method
 from fsbench.methods.divergence import divergence_named
-from fsbench.methods.evaluation import predictor, weights_kept
+from fsbench.methods.evaluation import predictor, weight_count, weights_kept
 from fsbench.methods.fitting import fitted
 from fsbench.methods.generators import GeneratorState
 from fsbench.methods.measures.registry import MEASURES, MeasureInputs
@@ -112,6 +112,11 @@ class Trained:
         if dataset not in self._models:
             assert isinstance(dataset.inputs, Graph)
             method, params, device = self.bench.method, self.bench.params, self.bench.device
+            if not self._weights and not method.control:
+                self.bench.batch.warnings.append(
+                    f"{method.name} has no parameters or buffers, so all that its `fit` computes "
+                    "is computed anew on the graph of the test."
+                )
             self._models[dataset] = moved(
                 method, params, self.problem, self.file, dataset.inputs, device
             )
@@ -145,6 +150,7 @@ class Trained:
             test_accuracy_std=float(accuracy.std(ddof=1)) if len(accuracy) > 1 else None,
             validation_accuracy=self._validation_accuracy,
             kept_step=self.model.kept_step,
+            weight_count=weight_count(self.model),
             available_classes=len(available),
             available_labels=sum(map(len, available)),
             test_seconds=test_seconds,

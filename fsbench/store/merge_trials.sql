@@ -10,9 +10,9 @@ INSERT INTO trials FROM new_trials ANTI JOIN trials USING (trial_id);
 
 DELETE FROM studies
 WHERE NOT getvariable('importing')
-    AND (entry, dataset, way, shot, class_percent, label_percent, split, holdout) IN (
-        SELECT (entry, dataset, way, shot, class_percent, label_percent, split, holdout)
+    AND (entry, dataset, way, shot, class_percent, label_percent, split, holdout, inductive) IN (
+        SELECT (entry, dataset, way, shot, class_percent, label_percent, split, holdout, inductive)
         FROM new_studies
     );
 INSERT INTO studies FROM new_studies
-ANTI JOIN studies USING (entry, dataset, way, shot, class_percent, label_percent, split, holdout);
+ANTI JOIN studies USING (entry, dataset, way, shot, class_percent, label_percent, split, holdout, inductive);

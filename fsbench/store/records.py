@@ -68,6 +68,7 @@ class RunRecord:
     episodes_hash: str | None = None
     weights_hash: str | None = None
     restored: bool = False
+    weight_count: int | None = None
 
 
 @dataclass
@@ -199,6 +200,7 @@ class TrialRecord:
     class_percent: float
     label_percent: float
     split: int
+    inductive: bool
     seed: int
     trial: int
     params: dict[str, Any]
@@ -222,6 +224,7 @@ class StudyRecord:
     label_percent: float
     split: int
     holdout: int
+    inductive: bool
     title: str
     dataset_title: str
     generated: bool

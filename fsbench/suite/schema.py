@@ -54,6 +54,7 @@ class Tuned(BaseModel):
     availability: Availability = (100.0, 100.0)
     split: int = 0
     holdout: int = 0
+    inductive: bool = False
     # Where they were found. They serve other ways and shots too.
     way: int | None = None
     shot: int | None = None
@@ -65,6 +66,7 @@ class Tuned(BaseModel):
     exhaustive: bool = False  # whether the trials covered the whole space
     validation_accuracy: float | None = None
     params: dict[str, Any] = {}
+    fixed: dict[str, Any] = {}  # what its suite set, without which `params` would not hold
 
 
 def _tuned(table: Any) -> Tuned:

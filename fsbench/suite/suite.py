@@ -7,7 +7,7 @@ from pathlib import Path
 
 from fsbench.data.own.sources import source_makers
 from fsbench.data.source import Source
-from fsbench.errors import UserError
+from fsbench.errors import UserError, warn_once
 from fsbench.methods.evaluation import has_embeddings
 from fsbench.methods.measures.registry import MEASURES
 from fsbench.methods.registry import available_methods
@@ -89,14 +89,15 @@ def load_suite(
     seeds: int | None = None,
     assignments: Sequence[str] = (),
     save: Sequence[str] = (),
+    plugins: Sequence[Path] = (),
 ) -> Suite:
-    """Read a suite. `datasets`, `methods` and `seeds` replace the file's; `save` adds."""
+    """Read a suite. `datasets`, `methods` and `seeds` replace the file's; the others add."""
     path = locate_suite(name_or_path)
     table = read_extended(path)
     with located(path.name):
         file = validated(SuiteFile, table)
         sources = source_makers(file.data, path)
-        registered = available_methods([path.parent / plugin for plugin in file.plugins])
+        registered = available_methods([*(path.parent / name for name in file.plugins), *plugins])
         entries = build_entries(file, registered, sources, assignments)
         file.datasets = resolve_all(file.datasets, sources, "dataset")
         file.test.datasets = resolve_all(file.test.datasets, sources, "dataset")
@@ -107,10 +108,13 @@ def load_suite(
             with located(f"[search.{name}]"):
                 file.search[name] = checked_space(table, entries[name].method)
         file.save = resolve_all(file.save, SAVABLE, "thing to save")
+    files = {plugin.resolve() for plugin in plugins}
+    added = [name for name, one in registered.items() if one.plugin and one.plugin.path in files]
+    chosen = resolve_all(methods or [*file.methods, *added], entries, "method")
     suite = Suite(
         path.absolute(),
         file,
-        [entries[name] for name in resolve_all(methods or file.methods, entries, "method")],
+        [entries[name] for name in chosen],
         [sources[name]() for name in resolve_all(datasets or file.datasets, sources, "dataset")],
         file.seeds if seeds is None else range(seeds),
         [*file.save, *resolve_all(save, SAVABLE, "thing to save")],
@@ -119,6 +123,9 @@ def load_suite(
     with located(path.name):
         _check(suite)
         _check_conditions(suite)
+    meeting = {entry.name for source in suite.sources for entry in suite.entries_for(source)}
+    if idle := [name for name in added if name in chosen and name not in meeting]:
+        warn_once(f"The suite has no dataset for {', '.join(idle)}. Name one with --dataset.")
     return suite
 
 

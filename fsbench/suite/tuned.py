@@ -37,7 +37,7 @@ def tuned_parameters(
     if causes:
         reason = causes[-1]
     elif own:
-        reason = "it was tuned at another availability, class split or holdout"
+        reason = "it was tuned at another availability, class split, `holdout` or `inductive`"
     else:
         reason = "no [[tuned]] table is for it"
     warn_once(f"{entry.name} runs untuned on {dataset}: {reason}. `fsbench tune` mends that.")
@@ -46,13 +46,14 @@ def tuned_parameters(
 
 def _is_for(table: Tuned, setting: Setting) -> bool:
     """Otherwise its study may have read labels that the run lacks, or is tested on."""
-    wanted = (setting.class_percent, setting.label_percent), setting.split, setting.holdout
-    return (table.availability, table.split, table.holdout) == wanted
+    has_its_labels = table.availability == (setting.class_percent, setting.label_percent)
+    keys = "split", "holdout", "inductive"
+    return has_its_labels and all(getattr(table, key) == getattr(setting, key) for key in keys)
 
 
 def _staleness(table: Tuned, entry: Entry, fingerprint: Callable[[int], str]) -> str | None:
     method = entry.method
-    params = method.load().Params().model_dump(mode="json") | table.params
+    params = method.load().Params().model_dump(mode="json") | table.fixed | table.params
     version = method.version_with(method.file_checksums(params))
     if table.method not in (None, method.name) or table.method_version not in (None, version):
         return "the method has changed since it was tuned"
@@ -64,8 +65,19 @@ def _staleness(table: Tuned, entry: Entry, fingerprint: Callable[[int], str]) ->
 def _applied(
     table: Tuned, entry: Entry, params: Parameters, dataset: str
 ) -> tuple[Parameters, Tuning]:
-    model, fixed = type(params), {key: getattr(params, key) for key in entry.values(dataset)}
+    model, own = type(params), {key: getattr(params, key) for key in entry.values(dataset)}
     with located(f"[[tuned]] for {entry.name} on {dataset}"):
-        values = respelled(table.params, model.model_fields, "parameter")
-        free = {key: value for key, value in values.items() if key not in fixed}
-        return validated(model, free | fixed), Tuning(table.trials, table.exhaustive, free)
+        chosen, fixed = (
+            respelled(values, model.model_fields, "parameter")
+            for values in (table.params, table.fixed)
+        )
+        params = validated(model, fixed | chosen | own)
+    overridden = [key for key, value in (fixed | chosen).items() if own.get(key, value) != value]
+    if overridden:
+        warn_once(
+            f"{entry.name} on {dataset}: the suite overrides the tuned {', '.join(overridden)}."
+        )
+    if chosen and chosen.keys() <= set(overridden):
+        return params, Tuning(0, False, {})
+    kept = {key: value for key, value in chosen.items() if key not in own}
+    return params, Tuning(table.trials, table.exhaustive, kept)

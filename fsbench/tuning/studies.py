@@ -68,7 +68,7 @@ def plan_studies(suite: Suite, budget: int, seed: int) -> StudyPlan:
         if (dataset := loaded(source)) is None:
             plan.lacking.append(source.name)
             continue
-        if suite.file.inductive[0]:
+        if any(suite.file.inductive):
             with located(source.name):
                 check_inductive(dataset)
         plan.datasets.append(dataset_statistics(source, dataset))
@@ -93,7 +93,8 @@ def _check_size(suite: Suite, budget: int) -> None:
     if suite.edges_only:
         raise UserError("This suite only measures edges, and so has nothing to tune.")
     rows = sum(len(suite.entries_for(source)) for source in suite.sources)
-    if (size := rows * len(suite.file.availability) * suite.file.splits * budget) > MOST_RUNS:
+    settings = len(suite.file.availability) * suite.file.splits * len(suite.file.inductive)
+    if (size := rows * settings * budget) > MOST_RUNS:
         raise UserError(
             f"This is up to {size:,} trials, and the limit is {MOST_RUNS:,}. "
             "Use fewer trials, or split the suite."
@@ -120,13 +121,13 @@ def _distinct(entry: Entry, dataset: str, space: SearchSpace, seed: int) -> Iter
 
 
 def _settings(suite: Suite, dataset: Dataset) -> list[Setting]:
-    """One for each availability and split. No trial is tested, so `episodes` plays no part."""
+    """Those at the first way and largest shot. No trial is tested, so `episodes` plays no part."""
     settings = suite.file.settings(len(dataset.split.test))
-    first, shot = settings[0], max(suite.file.shots)
+    first_way, largest_shot = settings[0].way, max(suite.file.shots)
     return [
         replace(setting, episodes=Setting.episodes)
         for setting in settings
-        if (setting.way, setting.shot, setting.inductive) == (first.way, shot, first.inductive)
+        if (setting.way, setting.shot) == (first_way, largest_shot)
     ]
 
 
@@ -181,6 +182,7 @@ def _add_study(
             label_percent=setting.label_percent,
             split=setting.split,
             holdout=setting.holdout,
+            inductive=setting.inductive,
             title=entry.title,
             dataset_title=source.title,
             generated=source.generated,

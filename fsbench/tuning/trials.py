@@ -43,6 +43,7 @@ class Trial:
             class_percent=first.setting.class_percent,
             label_percent=first.setting.label_percent,
             split=first.setting.split,
+            inductive=first.setting.inductive,
             seed=first.seed,
             trial=self.number,
             params=first.params,

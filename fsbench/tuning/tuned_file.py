@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import tomlkit
+from tomlkit.items import InlineTable
 
 from fsbench.errors import UserError
 from fsbench.files import written_whole
@@ -17,8 +18,8 @@ from fsbench.suite.schema import Tuned
 from fsbench.suite.suite import Suite
 
 HEADING = "# Written by `fsbench tune`, which replaces it only while it is unedited. Checksum: "
-KEY = "entry", "dataset", "availability", "split", "holdout"
-SELDOM_SET = "split", "holdout", "exhaustive"
+KEY = "entry", "dataset", "availability", "split", "holdout", "inductive"
+SELDOM_SET = "split", "holdout", "inductive", "exhaustive", "fixed"
 
 
 class TunedFile:
@@ -59,22 +60,24 @@ class TunedFile:
             fault = "has been edited" if heading.startswith(HEADING) else "was not written by tune"
             raise UserError(f"{self.path} {fault}, and is not overwritten. Name another file.")
         keys = tomllib.loads(body)
-        return list(keys["tuned"]) if keys["extends"] == self._extends else []
+        if keys["extends"] != self._extends:
+            raise UserError(
+                f"{self.path} has the tuned values of {keys['extends']}, and is not overwritten. "
+                "Name another file."
+            )
+        return list(keys["tuned"])
 
 
 def tuned_table(study: Study) -> dict[str, Any]:
     asked, best = study.asked, study.best
     assert best
-    # With what the suite fixed, so that the values hold in any suite that extends this one.
-    params = {
-        key: value for key, value in (asked.fixed | study.chosen).items() if value is not None
-    }
     tuned = Tuned.model_construct(
         entry=asked.entry,
         dataset=asked.dataset,
         availability=(asked.class_percent, asked.label_percent),
         split=asked.split,
         holdout=asked.holdout,
+        inductive=asked.inductive,
         way=asked.way,
         shot=asked.shot,
         method=best.method,
@@ -83,13 +86,18 @@ def tuned_table(study: Study) -> dict[str, Any]:
         trials=study.spent,
         exhaustive=study.is_exhaustive,
         validation_accuracy=round(best.validation_accuracy or 0, 4),
-        params=params,
+        params={key: value for key, value in study.chosen.items() if value is not None},
+        fixed=asked.fixed,
     )
     keys = tuned.model_dump(mode="json")
     return {key: value for key, value in keys.items() if value or key not in SELDOM_SET}
 
 
 def _inline(table: dict[str, Any]) -> dict[str, Any]:
-    params = tomlkit.inline_table()
-    params.update(table["params"])
-    return table | {"params": params}
+    return {key: _on_one_line(v) if isinstance(v, dict) else v for key, v in table.items()}
+
+
+def _on_one_line(values: dict[str, Any]) -> InlineTable:
+    line = tomlkit.inline_table()
+    line.update(values)
+    return line

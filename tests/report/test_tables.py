@@ -235,7 +235,7 @@ def test_latex_compiles(cli, awkward):
         (["--figure", "gama"], "Did you mean 'gamma'?"),
         (["--figure", "gamma"], "fsbench run teg-gamma"),
         (["--figure", "gamma", "--out", "x.doc"], ".png, .svg or .pdf"),
-        (["--table", "1", "--suite", "quickstart"], "alone"),
+        (["--table", "1", "--figure", "gamma"], "alone"),
         (["--table", "1", "--published", "--out", "."], "cannot be written"),
         ([], "fsbench run quickstart"),
     ],

@@ -40,10 +40,10 @@ def test_all_conditions_share_one_training_and_the_plain_one_keeps_its_id(cli, t
     assert (trainings, outcome.err.count("from the same fit")) == (["protonet"], 15)
     for words in (
         "trained 3-way 2-shot",
-        "1 of 2 wrong",
-        "2 of 5 wrong",
+        "40% noise (1 of 2)",
+        "40% noise (2 of 5)",
         "Dirichlet 2",
-        "40% noise",
+        "Noise: so many",
     ):
         assert words in prose(outcome)
     cli("run", suite())
@@ -128,12 +128,18 @@ def test_the_checks_notice_a_method_that_is_at_chance_at_another_shot(cli):
     assert "Tested 2-shot, it scored" in prose(cli("check", "mine.py"))
 
 
+def test_an_untrained_fit_is_counted_once(cli):
+    write_plugin(fit="training.kept_step = 0")
+    path = suite("[test]\nshots = [1, 2, 3]", methods="mine", plugins="mine.py")
+    assert "mine in 1 of 1 run." in prose(cli("run", path))
+
+
 def test_comparisons_and_figures_keep_conditions_apart(cli):
     path = suite("[test]\nsupport_noise = [0, 50]", methods=["protonet", "propagate"])
     cli("run", path)
     cells = fsbench.table(suite=path).set_index(["label", "support_noise"])["mean"]
     assert cells["propagate", 50] < cells["propagate", 0] - 10
-    assert "3-way 2-shot, 1 of 2 wrong" in prose(cli("compare", "protonet", "propagate"))
+    assert "3-way 2-shot, 50% noise (1 of 2)" in prose(cli("compare", "protonet", "propagate"))
     for figure in ("robustness", "curves", "diversity"):
         assert cli("report", "--suite", path, "--figure", figure, "--out=figure.svg").code == 0
     assert cli("report", "--out=all.html").code == 0

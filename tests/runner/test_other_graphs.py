@@ -104,7 +104,9 @@ def test_a_method_that_ignores_edges_embeds_alike_either_way_and_another_does_no
             "scores[..., 0] += self.x[self.source.examples[:3]].sum()",
             "training ex",
         ),
-        ("self.register_buffer('d', torch.tensor(graph.degrees))", "", "`d` has a row for each"),
+        ("self.register_buffer('d', torch.tensor(graph.degrees))", "", "`d` is sized by"),
+        ("self.register_buffer('e', torch.tensor(graph.adjacency.indices))", "", "`e` is sized by"),
+        ("torch.optim.SGD([torch.zeros(1)]).step()", "", "would train there too"),
         ("self.sign = 1 if training.can_validate else -1", "", "cannot be restored"),
     ],
 )
@@ -117,6 +119,14 @@ def test_a_method_that_is_bound_to_its_graph_is_refused(fit, predict, cause, cli
     assert rows("SELECT inductive FROM runs WHERE status = 'done'") == [(False,)]
 
 
+def test_a_method_without_weights_is_told_that_it_starts_anew(cli):
+    write_plugin()
+    outcome = cli(
+        "run", write_suite(methods=["mine", "propagate"], plugins="mine.py", inductive=True)
+    )
+    assert (outcome.code, outcome.err.count("computed anew")) == (0, 1)
+
+
 def test_rows_per_node_are_refused_on_a_graph_of_the_same_size_too():
     class Remembering(built_in_methods()["propagate"]):
         def fit(self, graph, training):
@@ -126,7 +136,7 @@ def test_rows_per_node_are_refused_on_a_graph_of_the_same_size_too():
     problem, params = Problem(DATASET, Setting(3, 2), 0), Remembering.Params()
     model = fitted(Remembering, params, problem)
     file = weights_file(copied_weights(model), model, problem)
-    with pytest.raises(fsbench.UserError, match="a row for each node"):
+    with pytest.raises(fsbench.UserError, match="sized by the training graph"):
         moved(Remembering, params, problem, file, with_other_test_nodes(DATASET).inputs)
 
 

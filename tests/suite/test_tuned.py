@@ -29,6 +29,13 @@ def test_the_order_is_defaults_tuned_params_and_set():
     ]
 
 
+def test_a_row_whose_tuned_values_are_all_overridden_is_untuned(caplog):
+    path = write_suite(extra=table())
+    same, other = (runs(path, assignments=[f"propagate.hops={hops}"])[0] for hops in (1, 2))
+    assert (same.tuning.trials, other.tuning.trials) == (20, 0)
+    assert caplog.text.count("overrides the tuned hops") == 1
+
+
 def test_a_tuned_run_is_the_run_with_those_parameters():
     by_hand = runs(write_suite(extra="[params.propagate]\nhops = 1"))
     assert [run.id for run in runs(write_suite(extra=table()))] == [run.id for run in by_hand]
@@ -39,7 +46,7 @@ def test_a_study_serves_other_ways_and_shots_and_nothing_else(caplog):
     for run in runs(write_suite(extra=table(more="way = 5\nshot = 5"), **keys)):
         is_its_own = (run.setting.split, run.setting.class_percent) == (0, 100)
         assert run.changed_params == ({"hops": 1} if is_its_own else {})
-    assert "another availability, class split or holdout" in caplog.text
+    assert "another availability, class split" in caplog.text
     assert runs(write_suite(extra=table(), holdout=2))[0].changed_params == {}
 
 

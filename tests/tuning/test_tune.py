@@ -207,7 +207,7 @@ def test_without_validation_classes_three_draws_are_held_out(train, held_out, tu
     scores = map(mean_accuracy, map(predictor, models), (p.trial_episodes for p in problems))
     [table], steps = tuned(), np.median([model.kept_step for model in models])
     assert table["validation_accuracy"] == pytest.approx(np.mean([*scores]), abs=1e-4)
-    cli("run", OUT)
+    assert "not the defaults. mine: width=4." in prose(cli("run", OUT))
     final = "available_classes, holdout, (params ->> 'steps')::INT, (params ->> 'width')::INT"
     assert rows(f"SELECT DISTINCT {final} FROM runs") == [(train, 0, steps, 4)]
 
@@ -242,6 +242,17 @@ def test_each_availability_and_split_has_its_own_study(tune):
     ]
 
 
+def test_inductive_runs_have_their_own_study(tune, cli):
+    tune(write_suite(), 1)
+    assert (
+        cli("run", write_suite("both", extends=str(OUT), inductive=[False, True])).out.count("°")
+        == 2
+    )
+    tune(write_suite(inductive=True), 1)
+    assert [table.get("inductive") for table in tuned()] == [None, True]
+    assert fsbench.table("tuning").inductive.tolist() == [False, True]
+
+
 def test_a_variant_is_tuned_under_its_own_name(tune):
     extra = (
         "[variants.'a \"b\"']\nmethod = 'propagate'\n[variants.raw]\nmethod = 'propagate'\nhops=0"
@@ -249,7 +260,7 @@ def test_a_variant_is_tuned_under_its_own_name(tune):
     assert tune(write_suite(methods=["propagate", 'a "b"', "raw"], extra=extra)).code == 0
     own, twin, raw = tuned()
     assert twin == own | {"entry": 'a "b"'}
-    assert (raw["params"]["hops"], raw["exhaustive"]) == (0, True)
+    assert (raw["fixed"], raw["exhaustive"]) == ({"hops": 0}, True)
 
 
 def test_the_file_gathers_what_was_tuned_apart(tune):
@@ -268,6 +279,7 @@ def test_only_its_own_unedited_file_is_overwritten(tune, cli):
     written = OUT.read_text()
     OUT.write_bytes(b"\xef\xbb\xbf" + written.replace("\n", "\r\n").encode())
     assert (tune(suite, 1).code, OUT.read_text()) == (0, written)
+    assert "has the tuned values of small.toml" in tune(write_suite("other")).err
     assert "is the suite" in tune(OUT).err
     assert "one that it extends" in tune(write_suite("heir", extends=str(OUT))).err
     for content in (written.encode() + b"# mine", b"seeds = 3", b"", b"\xff\xfe"):

@@ -53,7 +53,12 @@ FIGURES = {
 
 
 def figure_file(
-    connection: DuckDBPyConnection, name: str, suite: str | None, spread: Spread, out: Path | None
+    connection: DuckDBPyConnection,
+    name: str,
+    suite: str | None,
+    spread: Spread,
+    out: Path | None,
+    bare: bool = False,
 ) -> tuple[bytes, Path]:
     """A figure's content and path. `suite` replaces the figure's own."""
     name = resolve(name, FIGURES, "figure")
@@ -70,6 +75,8 @@ def figure_file(
         )
     with styled():
         if suite and (figure := plot.draw(connection, suite, spread)):
+            if bare:
+                figure.supxlabel("")
             return encode(figure, format), out
     message = f"Figure '{name}' has no results yet. To fill it: {plot.command}"
     if name == "curves":

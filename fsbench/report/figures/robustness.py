@@ -33,7 +33,11 @@ AXES = [
         lambda result: str(result.column.shot),
         lambda column: {"shot": column.trained.shot, "train_shot": 0},
     ),
-    Axis("Support noise", lambda result: result.column.noise, lambda _: {"support_noise": 0}),
+    Axis(
+        "Support noise",
+        lambda result: result.column.noise.replace(" noise (", "\n("),
+        lambda _: {"support_noise": 0},
+    ),
     Axis("Queries", lambda result: result.column.imbalance, lambda _: {"query_imbalance": 0}),
     Axis("Training", lambda result: result.column.graph, lambda _: {"inductive": False}),
     Axis(
@@ -97,6 +101,6 @@ def _draw(
     title = f"Trained on {cells[0].train_heading}, {held.trained.setting}"
     if held != held.trained:
         title += f". Tested on {held.dataset}, {held.setting}"
-    panel.set(title=textwrap.fill(title, 45), xlabel=axis.label, ylabel="Accuracy (%)")
+    panel.set(title=textwrap.fill(title, 38), xlabel=axis.label, ylabel="Accuracy (%)")
     panel.set_xticks(range(len(ticks)), list(ticks.values()))
     panel.set_xlim(-0.4, len(ticks) - 0.6)

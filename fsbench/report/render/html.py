@@ -19,7 +19,8 @@ def html_section(title: str, body: str, notes: Iterable[str] = ()) -> str:
 
 
 def render_html(table: Table) -> str:
-    return html_section(table.title, "\n".join(map(_block, table.blocks)), table.notes)
+    body = "\n".join(map(_block, table.blocks))
+    return body if table.bare else html_section(table.title, body, table.notes)
 
 
 def _block(block: Block) -> str:

@@ -27,6 +27,7 @@ _ESCAPES = str.maketrans(
         **{digit: f"$_{value}$" for value, digit in enumerate("₀₁₂₃₄₅₆₇₈₉")},
         "−": "$-$",
         "¶": r"$^\P$",
+        "°": r"$^\circ$",
         "◊": r"$^\diamond$",
         "\\": r"\textbackslash{}",
         "~": r"\textasciitilde{}",
@@ -47,22 +48,8 @@ _ESCAPES = str.maketrans(
 
 
 def render_latex(table: Table) -> str:
-    # LaTeX numbers the tables itself.
-    title = table.title.partition(": ")[2] if table.title.startswith("Table ") else table.title
-    text = "\n".join(
-        [
-            r"\begin{table*}",
-            r"\centering",
-            rf"\caption{{{_escape(title)}}}",
-            r"\smallskip",
-            *map(_block, table.blocks),
-            r"\parbox{\linewidth}{\footnotesize",
-            *map(_escape, table.notes),
-            "}",
-            r"\end{table*}",
-        ]
-    )
-    needs = r"\usepackage{booktabs,graphicx}"
+    text = "\n\n".join(map(_tabular, table.blocks)) if table.bare else _float(table)
+    needs = r"\usepackage{booktabs}" if table.bare else r"\usepackage{booktabs,graphicx}"
     if signs := dict.fromkeys(s for s in text if s > _LAST_LATIN and s not in _KNOWN_SIGNS):
         engine = f"XeLaTeX or LuaLaTeX with fontspec, and a font that has {''.join(signs)}"
         log.warning(f"pdfLaTeX cannot set this table. It needs {engine}.")
@@ -70,7 +57,27 @@ def render_latex(table: Table) -> str:
     return f"% Needs {needs}\n{text}"
 
 
-def _block(block: Block) -> str:
+def _float(table: Table) -> str:
+    # LaTeX numbers the tables itself.
+    title = table.title.partition(": ")[2] if table.title.startswith("Table ") else table.title
+    # Shrinks a table that is too wide, and leaves a narrow one as it is.
+    fitted = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
+    return "\n".join(
+        [
+            r"\begin{table*}",
+            r"\centering",
+            rf"\caption{{{_escape(title)}}}",
+            r"\smallskip",
+            *(f"{fitted}\n{_tabular(block)}}}\\par\\medskip" for block in table.blocks),
+            r"\parbox{\linewidth}{\footnotesize",
+            *map(_escape, table.notes),
+            "}",
+            r"\end{table*}",
+        ]
+    )
+
+
+def _tabular(block: Block) -> str:
     lines = [r"\toprule"]
     *groups, names = block.spans()
     for spans in groups:
@@ -86,12 +93,10 @@ def _block(block: Block) -> str:
         lines += [r"\midrule", *map(_row, section)]
     return "\n".join(
         [
-            # Shrinks a table that is too wide, and leaves a narrow one as it is.
-            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{l{'c' * len(block.columns)}}}",
             *filter(None, lines),
             r"\bottomrule",
-            r"\end{tabular}}\par\medskip",
+            r"\end{tabular}",
         ]
     )
 

@@ -8,6 +8,8 @@ from fsbench.report.layout import Block, Row, Table
 
 
 def render_markdown(table: Table) -> str:
+    if table.bare:
+        return "\n\n".join(map(_block, table.blocks))
     heading = f"### {_escape(table.title)}"
     return "\n\n".join([heading, *map(_block, table.blocks), *map(_escape, table.notes)])
 

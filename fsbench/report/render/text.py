@@ -13,6 +13,8 @@ GAP = 2
 
 def render_text(table: Table) -> str:
     parts = [_lines(part) for block in table.blocks for part in _split(block)]
+    if table.bare:
+        return "\n\n".join(map("\n".join, parts))
     ranked = any(
         cell.rank for b in table.blocks for rows in b.sections for row in rows for cell in row.cells
     )

@@ -1,6 +1,7 @@
 """The table of a suite's accuracies, in the papers' layout."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from duckdb import DuckDBPyConnection
@@ -21,6 +22,7 @@ from fsbench.report.layout import (
 )
 from fsbench.report.published import read_published
 from fsbench.report.results import Result, dataset_heading, grouped
+from fsbench.report.significance import significance
 from fsbench.report.suites import namesake_notes
 from fsbench.report.tables.grid import Grid, make_grid
 from fsbench.report.tables.notes import accuracy_notes, marked_title
@@ -40,12 +42,18 @@ def accuracy_table(
 ) -> Table | None:
     """`source` names the published table whose layout it follows, if any."""
     results = read_results(connection, suite, request.select)
-    grid = make_grid(results, read_published() if request.published else [], source)
+    figures = read_published() if request.published else []
+    figures = [figure for figure in figures if request.only.keeps(figure.method, figure.column)]
+    grid = make_grid(results, figures, source)
     if not grid.columns:
         return None
+    tested = significance(connection, grid.finished, request.against) if request.against else None
+    grid = replace(grid, verdicts=tested.verdicts) if tested else grid
     blocks = [_block(grid, columns, request, source) for columns in _stacked(grid)]
     notes = [*namesake_notes(connection, suite), *accuracy_notes(grid, request, source)]
-    if source == "teg-diversity":
+    if tested:
+        notes.insert(1, tested.note)
+    if _shows_improvement(grid, source):
         rivals = [grid.rows[name] for name in TEG_BASELINES if name in grid.rows]
         notes.append(f"Rel Improv. is TEG over the best of {', '.join(rivals) or DASH}, minus 1.")
     return Table(title, blocks, notes, _records(grid, suite, request))
@@ -55,6 +63,10 @@ def relative_improvement(means: Mapping[str, float | None]) -> float | None:
     """TEG over the best of its paper's other rows, minus 1."""
     teg, best = means.get("teg"), max(means.get(name) or 0 for name in TEG_BASELINES)
     return teg / best - 1 if teg is not None and best else None
+
+
+def _shows_improvement(grid: Grid, source: str | None) -> bool:
+    return source == "teg-diversity" and "teg" in grid.rows
 
 
 def _stacked(grid: Grid) -> list[list[Column]]:
@@ -107,7 +119,7 @@ def _block(grid: Grid, columns: list[Column], request: Request, source: str | No
             chosen = [spell_values(r.swept) if r and r.seeds else "" for r in results]
             section.append(plain_row("selected", *chosen, minor=True))
         section += _published_rows(grid, label, columns)
-    improvement = _improvement_rows(grid, columns) if source == "teg-diversity" else []
+    improvement = _improvement_rows(grid, columns) if _shows_improvement(grid, source) else []
     sections = [methods, improvement, controls, _availability_rows(grid, columns)]
     return Block(_headers(grid, columns, source), sections).only(range(len(columns)))
 
@@ -124,6 +136,8 @@ def _cell(
     if result is None or result.mean is None:
         return Cell(DASH)
     text = mean_and_spread(result.mean, result.spread(request.spread)) + grid.mixing.marks(result)
+    if verdict := grid.verdicts.get((result.label, result.column)):
+        text += verdict.mark
     if result.runs < grid.most_runs:
         text += f" (n={result.runs})"
     shown, leaders = round(result.mean, 4), best[result.column]
@@ -208,5 +222,8 @@ def _records(grid: Grid, suite: str, request: Request) -> list[dict[str, Any]]:
                 }
             if result or figure:
                 trials = (result.trials or 0) if result else 0
-                records.append(record | {"trials": trials} | column.condition_fields)
+                record |= {"trials": trials, **column.condition_fields}
+                if verdict := grid.verdicts.get((label, column)):
+                    record |= {"gain": percent(verdict.difference), "p_holm": verdict.p_holm}
+                records.append(record)
     return records

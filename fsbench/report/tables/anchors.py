@@ -22,7 +22,7 @@ def anchors_table(
     published = ANCHOR_ZEROS if request.published else {}
     rows = []
     records: list[dict[str, Any]] = []
-    for dataset in dict.fromkeys([*published, *measured]):
+    for dataset in filter(request.only.keeps_dataset, dict.fromkeys([*published, *measured])):
         if dataset in measured:
             by_kind = grouped(measured[dataset], lambda m: m.params["anchors"])
             found = {kind: _record(kind, figures) for kind, figures in by_kind.items()}

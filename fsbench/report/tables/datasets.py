@@ -9,6 +9,7 @@ from duckdb import DuckDBPyConnection
 from fsbench.data.catalogue import CATALOGUE
 from fsbench.data.statistics import dataset_statistics
 from fsbench.errors import DataError
+from fsbench.report.filters import Filter
 from fsbench.report.layout import DASH, Block, Request, Row, Table, plain_row
 from fsbench.report.results import dataset_heading
 from fsbench.store.published import DATASET_STATISTICS
@@ -21,8 +22,8 @@ NODE_COLUMNS = "Train/val/test classes", "Nodes", "Edges", "Features"
 
 
 def datasets_table(connection: DuckDBPyConnection, request: Request, *, title: str) -> Table | None:
-    records = _records(connection)
-    graph_rows = list(_graph_rows(records, request.published))
+    records = _records(connection, request.only)
+    graph_rows = list(_graph_rows(records, request))
     node_rows = [
         plain_row(
             _title(record),
@@ -43,7 +44,7 @@ def datasets_table(connection: DuckDBPyConnection, request: Request, *, title: s
     return Table(title, blocks, notes, list(records.values())) if blocks else None
 
 
-def _records(connection: DuckDBPyConnection) -> dict[str, dict[str, Any]]:
+def _records(connection: DuckDBPyConnection, only: Filter) -> dict[str, dict[str, Any]]:
     """The datasets that suites have loaded, and the built-in ones that are on disk."""
     sql = """
         SELECT * EXCLUDE (loaded_at, sequence) FROM datasets LEFT JOIN (
@@ -54,17 +55,20 @@ def _records(connection: DuckDBPyConnection) -> dict[str, dict[str, Any]]:
         WHERE test_classes > 0 ORDER BY sequence NULLS FIRST, loaded_at"""
     records = {row["dataset"]: row for row in fetch_dicts(connection, sql)}
     for name, source in CATALOGUE.items():
-        if name not in records and source.files and source.on_disk:
+        if name not in records and only.keeps_dataset(name) and source.files and source.on_disk:
             try:
                 records[name] = vars(dataset_statistics(source, source.load()))
             except DataError as error:
                 log.warning(error)
-    return {name: records[name] for name in [*CATALOGUE, *records] if name in records}
+    names = filter(only.keeps_dataset, [*CATALOGUE, *records])
+    return {name: records[name] for name in names if name in records}
 
 
-def _graph_rows(records: dict[str, dict[str, Any]], published: bool) -> Iterator[Row]:
+def _graph_rows(records: dict[str, dict[str, Any]], request: Request) -> Iterator[Row]:
     for name in dict.fromkeys([*DATASET_STATISTICS, *records]):
-        beside = published and name in DATASET_STATISTICS
+        beside = (
+            request.published and name in DATASET_STATISTICS and request.only.keeps_dataset(name)
+        )
         if (record := records.get(name)) and record["task"] == "graph":
             classes, graphs = "{test_classes}/{train_classes}".format(**record), record["graphs"]
             means = (f"{record[count] / graphs:.2f}" for count in ("nodes", "edges"))

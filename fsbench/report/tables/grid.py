@@ -1,7 +1,7 @@
 """The cells that an accuracy table shows: measured, published or both, by row and column."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from fsbench.data.catalogue import CATALOGUE
@@ -9,6 +9,7 @@ from fsbench.report.columns import Column
 from fsbench.report.mixing import Mixing
 from fsbench.report.published import Published
 from fsbench.report.results import Result, in_column_order, sorted_columns
+from fsbench.report.significance import Verdict
 from fsbench.store.published import TITLES
 
 
@@ -20,6 +21,7 @@ class Grid:
     columns: list[Column]
     datasets: dict[str, str]  # titles, by name
     tasks: dict[str, str]  # by dataset
+    verdicts: dict[tuple[str, Column], Verdict] = field(default_factory=dict)  # against one row
 
     @property
     def finished(self) -> list[Result]:

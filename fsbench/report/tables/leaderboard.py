@@ -1,6 +1,6 @@
-"""Methods ranked by their mean rank over the cells that all of them have."""
+"""Methods ranked by their mean rank on each dataset, and on all that every method has."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -21,25 +21,25 @@ def leaderboard_table(
     connection: DuckDBPyConnection, request: Request, *suites: str, title: str
 ) -> Table | None:
     blocks, notes, records, shown = [], [], [], []
-    for suite in suites:
-        results = read_results(connection, suite, request.select)
-        rows = _on_common_cells([result for result in results if result.seeds])
-        if not rows:
+    for suite, results in _by_task(connection, suites, request):
+        finished = in_column_order(result for result in results if result.seeds)
+        by_dataset = grouped(finished, lambda result: result.column.dataset).values()
+        boards = [*filter(None, map(_on_common_cells, by_dataset))]
+        overall = _on_common_cells(finished)
+        if not boards:
             continue
-        standings = _standings(rows)
-        records += [{"suite": suite, **standing} for standing in standings]
-        mixing = Mixing([result for cells in rows.values() for result in cells])
-        blocks.append(_block(rows, standings, mixing))
-        first = next(iter(rows.values()))
-        cells = grouped(first, lambda result: result.dataset_title)
-        names = (f"{name} {', '.join(r.column.setting for r in cells[name])}" for name in cells)
-        notes.append(f"{suite} covers {counted(len(first), 'cell')}: {'; '.join(names)}.")
+        mixing = Mixing([result for rows in boards for cells in rows.values() for result in cells])
+        for rows in boards if overall in boards or not overall else [overall, *boards]:
+            blocks.append(_block(rows, _standings(rows), mixing))
+        for rows in [overall] if overall else boards:
+            about = {"datasets": ", ".join(_cells_by_dataset(rows))}
+            records += [{"suite": suite, **standing, **about} for standing in _standings(rows)]
+        notes += [note for rows in boards for note in _coverage_notes(suite, rows, results)]
+        if len(boards) > 1:
+            complete = ", ".join(_cells_by_dataset(overall)) if overall else "no dataset"
+            notes.append(f"The overall ranks of {suite} cover what every method has: {complete}.")
         notes += [*namesake_notes(connection, suite), *mixing.notes()]
-        if first[0].has_splits:
-            notes.append(f"Each cell is the mean over {counted(first[0].splits, 'class split')}.")
-        if absent := {r.title: None for r in results if r.label not in rows}:
-            notes.append(f"Left out, for lack of results on those cells: {', '.join(absent)}.")
-        shown += [result for cells in rows.values() for result in cells]
+        shown += [result for rows in boards for cells in rows.values() for result in cells]
     if not blocks:
         return None
     episodes = " or ".join(sorted({f"{result.episodes:,}" for result in shown}))
@@ -49,6 +49,32 @@ def leaderboard_table(
     )
     notes += [*sweep_notes(shown, request), *row_notes(shown), *dataset_notes(shown)]
     return Table(title, blocks, [meaning, *notes], records)
+
+
+def _by_task(
+    connection: DuckDBPyConnection, suites: Sequence[str], request: Request
+) -> Iterator[tuple[str, list[Result]]]:
+    for suite in suites:
+        results = read_results(connection, suite, request.select)
+        for of_task in grouped(results, lambda result: result.task).values():
+            yield suite, of_task
+
+
+def _cells_by_dataset(rows: dict[str, list[Result]]) -> dict[str, list[Result]]:
+    return grouped(next(iter(rows.values())), lambda result: result.dataset_heading)
+
+
+def _coverage_notes(
+    suite: str, rows: dict[str, list[Result]], results: Sequence[Result]
+) -> Iterator[str]:
+    """For one dataset's board."""
+    for name, cells in _cells_by_dataset(rows).items():
+        settings = "; ".join(cell.column.setting for cell in cells)
+        yield f"{suite} on {name} covers {counted(len(cells), 'cell')}: {settings}."
+        if cells[0].has_splits:
+            yield f"Each of those is the mean over {counted(cells[0].splits, 'class split')}."
+        if absent := {result.title: None for result in results if result.label not in rows}:
+            yield f"Left out there, for lack of results on those cells: {', '.join(absent)}."
 
 
 def _on_common_cells(finished: Sequence[Result]) -> dict[str, list[Result]]:
@@ -98,6 +124,8 @@ def _block(rows: dict[str, list[Result]], standings: list[dict[str, Any]], mixin
         title = marked_title(results[0].title, results) + mixing.marks(*results)
         return Row(title, [first, *map(Cell, texts)])
 
-    heading = f"{next(iter(rows.values()))[0].task.capitalize()} classification"
+    datasets, task = _cells_by_dataset(rows), next(iter(rows.values()))[0].task
+    place = next(iter(datasets)) if len(datasets) == 1 else "overall"
+    heading = f"{task.capitalize()} classification: {place}"
     sections = [[*map(row, group)] for group in grouped(standings, lambda s: s["control"]).values()]
     return Block([(heading, name) for name in COLUMNS], sections)

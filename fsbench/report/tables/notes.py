@@ -116,7 +116,10 @@ def sweep_notes(results: Sequence[Result], request: Request) -> Iterator[str]:
 
 
 def untrained_notes(results: Sequence[Result]) -> Iterator[str]:
-    trained = (result for result in results if result.changed_params.get("steps") != 0)
+    # Cells that differ only in their test have the same fits, which count once.
+    by_fits = grouped(results, lambda result: (result.label, result.column.trained)).values()
+    fullest = (max(cells, key=lambda cell: cell.runs) for cells in by_fits)
+    trained = (result for result in fullest if result.changed_params.get("steps") != 0)
     shares = [
         f"{title} in {untrained} of {counted(sum(r.runs for r in row), 'run')}"
         for title, row in grouped(trained, lambda result: result.entry_title).items()

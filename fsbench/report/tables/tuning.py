@@ -61,7 +61,8 @@ def _is_at_an_edge(value: Any, values: dict[str, Any] | list[Any]) -> bool:
 
 
 def _column(study: Study) -> Column:
-    return Column(*(getattr(study.asked, name) for name in PLAIN_FIELDS))
+    fields = (getattr(study.asked, name) for name in PLAIN_FIELDS)
+    return Column(*fields)._replace(inductive=study.asked.inductive)
 
 
 def _order(study: Study) -> tuple[Any, ...]:
@@ -93,7 +94,7 @@ def _notes(heading: str, studies: Sequence[Study]) -> Iterator[str]:
     if held_out := studies[0].asked.held_out:
         yield (
             f"{heading} has no validation classes, so a trial is the mean over three draws of "
-            f"{held_out} held-out training classes."
+            f"{held_out} held-out training classes, with all their labels."
         )
     budgets = [Budget(study.asked.title, study.spent, study.is_exhaustive) for study in studies]
     if warning := unequal_budgets(budgets, heading):
@@ -121,6 +122,7 @@ def _record(study: Study) -> dict[str, Any]:
         **_column(study).plain_fields,
         "split": asked.split,
         "holdout": asked.holdout,
+        "inductive": asked.inductive,
         "generated": asked.generated,
         "default_accuracy": percent(study.default_accuracy),
         "best_accuracy": percent(best.validation_accuracy if best else None),

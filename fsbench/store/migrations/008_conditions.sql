@@ -9,6 +9,8 @@ ALTER TABLE runs ADD COLUMN train_fingerprint VARCHAR;
 ALTER TABLE runs ADD COLUMN support_noise DOUBLE DEFAULT 0;
 ALTER TABLE runs ADD COLUMN query_imbalance DOUBLE DEFAULT 0;
 ALTER TABLE runs ADD COLUMN restored BOOLEAN DEFAULT false;
+ALTER TABLE runs ADD COLUMN weight_count BIGINT;
+COMMENT ON COLUMN runs.weight_count IS 'The numbers in the model''s parameters. NULL if it was not recorded.';
 COMMENT ON COLUMN runs.inductive IS 'Whether the test classes'' nodes were absent in training.';
 COMMENT ON COLUMN runs.train_way IS 'Classes per episode in training. way is that of the test.';
 COMMENT ON COLUMN runs.train_shot IS 'Support examples per class in training. shot is that of the test.';
@@ -38,6 +40,11 @@ COMMENT ON COLUMN suite_cells.test_fingerprint IS 'Its fingerprint.';
 COMMENT ON COLUMN suite_cells.support_noise IS 'As in runs.';
 COMMENT ON COLUMN suite_cells.query_imbalance IS 'As in runs.';
 
+ALTER TABLE trials ADD COLUMN inductive BOOLEAN DEFAULT false;
+ALTER TABLE studies ADD COLUMN inductive BOOLEAN DEFAULT false;
+COMMENT ON COLUMN trials.inductive IS 'As in runs.';
+COMMENT ON COLUMN studies.inductive IS 'As in runs.';
+
 CREATE OR REPLACE VIEW all_results AS SELECT * FROM runs JOIN episodes USING (run_id);
 COMMENT ON VIEW all_results IS 'One row per test episode, on any class split and under any condition.';
 
@@ -45,7 +52,8 @@ CREATE OR REPLACE VIEW results AS
 SELECT
     * EXCLUDE (
         fit_id, processor, peak_memory, weights_hash, class_total, split, inductive, train_way,
-        train_shot, train_dataset, train_fingerprint, support_noise, query_imbalance, restored
+        train_shot, train_dataset, train_fingerprint, support_noise, query_imbalance, restored,
+        weight_count
     ),
     fit_id, processor, peak_memory, weights_hash, class_total
 FROM all_results
