@@ -32,8 +32,10 @@ def import_(
 ) -> None:
     """Add the runs of exports or of other databases. A stored result is never replaced."""
     for path in paths:
-        added, present, conflicts, beside = transfer.import_from(database_path(db), path)
+        added, present, conflicts, beside, trials = transfer.import_from(database_path(db), path)
         typer.echo(f"{path}: {counted(added, 'run')} added, {present:,} already stored.")
+        if trials:
+            typer.echo(f"{path}: {counted(trials, 'trial')} added.")
         if conflicts:
             typer.echo(
                 f"{path} has another result for {counted(len(conflicts), 'stored run')}. "

@@ -34,6 +34,7 @@ class Imported(NamedTuple):
     present: int
     conflicts: list[str]  # ids of runs whose stored result differs, and stays
     beside: list[str]  # the full names of suites that differ from a stored one of their name
+    trials: int  # that were not stored before
 
 
 def export(database: Path, folder: Path) -> int:
@@ -80,6 +81,7 @@ def _write_tables(connection: DuckDBPyConnection, folder: Path) -> None:
 def _import(database: Path, tables: Path, weights: Path, place: str) -> Imported:
     with writing(database) as connection:
         _stage(connection, tables)
+        trials = _count(connection, "new_trials ANTI JOIN trials USING (trial_id)")
         connection.begin()
         beside = [suite.full_name for suite in merge_import(connection, place)]
         hashes = dict(connection.execute(IMPORTED_WEIGHTS).fetchall())
@@ -88,7 +90,7 @@ def _import(database: Path, tables: Path, weights: Path, place: str) -> Imported
         conflicts = connection.execute("FROM conflicts ORDER BY run_id").fetchall()
         added = _count(connection, "accepted")
         present = _count(connection, "new_runs") - added - len(conflicts)
-        return Imported(added, present, [run_id for (run_id,) in conflicts], beside)
+        return Imported(added, present, [run_id for (run_id,) in conflicts], beside, trials)
 
 
 def _stage(connection: DuckDBPyConnection, folder: Path) -> None:

@@ -3,21 +3,39 @@
 from types import SimpleNamespace
 
 import pytest
+from pydantic_core import to_jsonable_python
 
 import fsbench
 from fsbench.files import shipped
+from fsbench.report.studies import read_studies
+from fsbench.store.database import reading
 from fsbench.store.identities import IDENTITY_COLUMNS, stored_identity
 from fsbench.store.transfer import import_from
+from fsbench.suite.locate import read_toml, shipped_suites
 from fsbench.suite.runs import expand_runs, sweep_points
 from fsbench.suite.suite import load_suite
+from fsbench.tuning.space import search_space
+from fsbench.tuning.studies import plan_studies
+from fsbench.tuning.tuned_file import tuned_table
 
 REFERENCE = shipped("results/reference")
 
 
 @pytest.fixture(scope="module")
-def query(tmp_path_factory):
+def database(tmp_path_factory):
     database = tmp_path_factory.mktemp("reference") / "reference.duckdb"
     import_from(database, REFERENCE)
+    return database
+
+
+@pytest.fixture(scope="module")
+def studies(database):
+    with reading(database) as connection:
+        return read_studies(connection)
+
+
+@pytest.fixture(scope="module")
+def query(database):
     return lambda sql: fsbench.results(database, sql)
 
 
@@ -61,3 +79,33 @@ def test_a_stored_run_gives_its_number_again(method, name, query, real_dataset):
     setting = {key: int(run[key]) for key in ("way", "shot", "query", "seed")}
     again = fsbench.evaluate(method, dataset, **setting).accuracy.mean()
     assert again == pytest.approx(run.test_accuracy, abs=0.001)
+
+
+def test_the_shipped_tuned_values_are_the_best_of_each_complete_study(studies):
+    tables = read_toml(shipped_suites()["tuned"])["tuned"]
+    expected = [tuned_table(study) for study in studies if study.is_complete]
+    assert expected
+    assert sorted(tables, key=str) == sorted(expected, key=str)
+
+
+@pytest.mark.parametrize("task", ["node", "graph"])
+def test_each_study_is_of_todays_method_and_space(task, studies):
+    suite = load_suite(f"{task}-leaderboard-tuned")
+    entries = {entry.name: entry for entry in suite.entries}
+    own = [study for study in studies if study.asked.dataset in suite.file.datasets]
+    assert {study.asked.entry for study in own} == entries.keys()
+    for study in own:
+        entry = entries[study.asked.entry]
+        space = search_space(entry, suite.file.search, study.asked.dataset)
+        assert study.asked.space == to_jsonable_python(space)
+        assert {trial.method_version for trial in study.trials} <= {entry.method.version}
+
+
+@pytest.mark.parametrize(("task", "name"), [("node", "stacks"), ("graph", "coil-del")])
+def test_tuning_would_find_the_stored_trials(task, name, studies, real_dataset):
+    real_dataset(name)
+    stored = {study.asked.entry: study.asked for study in studies if study.asked.dataset == name}
+    budget = max(len(study.trial_ids) for study in stored.values())
+    for asked in plan_studies(load_suite(f"{task}-leaderboard-tuned"), budget, seed=0).studies:
+        assert asked.trial_ids == stored[asked.entry].trial_ids
+        assert asked.fingerprint == stored[asked.entry].fingerprint

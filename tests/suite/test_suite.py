@@ -24,18 +24,27 @@ def changed(path, **options):
     return {(label, run.source.name): run.changed_params for label, run in runs}
 
 
+# The generated graphs have too few test classes for these.
+ON_COIL_DEL = "coil-del", "graph-leaderboard-tuned", "robustness"
 # One has only values, and the other would embed two real datasets.
-@pytest.mark.parametrize("name", sorted(shipped_suites().keys() - {"tuned", "transfer"}))
-def test_shipped_suites_are_feasible(name, request):
+UNPLANNED = "tuned", "transfer"
+
+
+@pytest.mark.parametrize("name", sorted(shipped_suites().keys() - {*ON_COIL_DEL, *UNPLANNED}))
+def test_shipped_suites_are_feasible(name):
     suite = load_suite(name)
     assert all(sweep_points(suite, source) for source in suite.sources)
-    if "coil-del" in suite.file.datasets:  # the generated graphs have too few test classes
-        for dataset in suite.file.datasets:
-            request.getfixturevalue("real_dataset")(dataset)
-        plan = make_plan(load_suite(name, seeds=1))
-    else:
-        generated = ["synthetic-nodes", "synthetic-graphs"]
-        plan = make_plan(load_suite(name, datasets=generated, seeds=1))
+    plan = make_plan(load_suite(name, datasets=["synthetic-nodes", "synthetic-graphs"], seeds=1))
+    assert plan.runs
+    assert not plan.skipped
+
+
+@pytest.mark.parametrize("name", ON_COIL_DEL)
+def test_shipped_suites_on_real_data_are_feasible(name, real_dataset):
+    suite = load_suite(name, seeds=1)
+    for source in suite.sources:
+        real_dataset(source.name)
+    plan = make_plan(suite)
     assert plan.runs
     assert not plan.skipped
 

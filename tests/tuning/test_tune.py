@@ -157,8 +157,9 @@ def test_a_smaller_budget_ignores_the_later_trials(tune, cli):
 def test_trials_survive_an_export(tune, cli):
     tune(write_suite())
     cli("db", "export", "export")
-    for _ in range(2):
-        assert cli("db", "import", "export", "--db=other.duckdb").code == 0
+    for is_first in (True, False):
+        outcome = cli("db", "import", "export", "--db=other.duckdb")
+        assert (outcome.code, "3 trials added" in outcome.out) == (0, is_first)
     tables = "trials", "studies"
     assert contents(Path("other.duckdb"), tables) == contents(tables=tables)
 
