@@ -142,7 +142,8 @@ def run_id(cli):
 def test_a_loaded_fit_gives_what_was_stored_without_training(run_id, monkeypatch):
     monkeypatch.setattr(torch.optim.Adam, "step", None)
     fit = fsbench.load_fit(run_id, "small.toml")
-    stored = fsbench.results(query="SELECT * EXCLUDE run_id FROM episodes ORDER BY episode")
+    query = "SELECT * EXCLUDE (run_id, class_total) FROM episodes ORDER BY episode"
+    stored = fsbench.results(query=query)
     assert fit.evaluate().to_json() == stored.to_json()
     assert fit.curves.values.tolist() == [
         [*row] for row in rows("SELECT step, name, value FROM curves ORDER BY ALL")
