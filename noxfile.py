@@ -5,7 +5,7 @@ import nox
 nox.options.default_venv_backend = "none"
 IN_PARALLEL = "--numprocesses=auto", "--maxprocesses=4", "--dist=worksteal"
 BENCHMARKS = (
-    *("nodes", "graphs", "speedups", "large", "growth", "harness"),
+    *("nodes", "graphs", "speedups", "large", "labelling", "growth", "harness"),
     *("loading", "workarounds", "released", "devices"),
 )
 

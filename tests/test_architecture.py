@@ -5,7 +5,7 @@ from tests.support import REPOSITORY
 
 LAYERS = [
     *("data", "protocol", "nn", "methods", "store", "suite"),
-    *("report", "runner", "tuning", "api", "cli"),
+    *("report", "runner", "tuning", "exchange", "api", "cli"),
 ]
 
 

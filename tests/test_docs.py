@@ -113,3 +113,19 @@ def test_the_page_on_conditions_works(cli):
         assert cli(*command.split()).code == 0
     assert len(rows(blocks("conditions.md", "sql")[0])) == 2 * 3
     assert tomllib.loads(transfer)["test"] == read_toml(shipped_suites()["transfer"])["test"]
+
+
+def test_the_way_to_a_paper_works(cli):
+    def small(text):
+        return text.replace("stacks", "synthetic-nodes").replace('"gpn", "tent", ', "")
+
+    Path("mine.py").write_text(blocks("paper.md", "python")[0].replace("= 200", "= 1"))
+    paper, sweep, robust = map(small, blocks("paper.md", "toml"))
+    Path("paper.toml").write_text(f"seeds = 3\nepisodes = 5\n{paper}[params.teg]\nsteps = 0")
+    Path("sweep.toml").write_text(sweep.replace("4, 16, 64, 256", "4, 16"))
+    Path("robust.toml").write_text(robust)
+    # Other tests check a plug-in and import the reference.
+    for command in re.findall(r"^    fsbench (?!check|db)(.*)", page("paper.md"), re.M):
+        assert cli(*command.replace("20", "1").split()).code == 0, command
+    used = re.findall(r"(?:input|linewidth\]){(\w+)}", blocks("paper.md", "latex")[0])
+    assert sorted(used) == sorted(f.stem for f in Path().iterdir() if f.suffix in (".tex", ".pdf"))

@@ -1,7 +1,7 @@
 """One method, trained in this process, and all that can be asked of it afterwards."""
 
 import logging
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -17,7 +17,7 @@ from fsbench.data.graphs import Graph
 from fsbench.errors import UserError, warn_once
 from fsbench.methods.base import Method
 from fsbench.methods.determinism import repeatable
-from fsbench.methods.evaluation import embeddings, predictor, weights_kept
+from fsbench.methods.evaluation import embeddings, predictor, too_many_classes, weights_kept
 from fsbench.methods.fitting import fitted
 from fsbench.methods.generators import GeneratorState
 from fsbench.methods.registry import available_methods, built_in_methods
@@ -25,7 +25,7 @@ from fsbench.methods.restoring import copied_weights, moved, restored, weights_f
 from fsbench.methods.sandbox import Sandbox
 from fsbench.names import resolve
 from fsbench.parameters import Parameters
-from fsbench.protocol.classifying import class_probabilities
+from fsbench.protocol.classifying import likeliest_classes
 from fsbench.protocol.conditions import check_testable, drawn_tests
 from fsbench.protocol.curves import CurvePoint, Curves
 from fsbench.protocol.problem import Problem
@@ -35,6 +35,7 @@ from fsbench.validation import validated
 
 log = logging.getLogger(__name__)
 Ids = Iterable[str | int]
+INDEPENDENT_QUERIES = 500
 
 
 class Fit:
@@ -75,7 +76,7 @@ class Fit:
         test = self.dataset, replace(setting, split=trained.split), condition, self._problem.seed
         check_testable(*test)
         with self._as_after_training():
-            records = evaluated(self.model, self.dataset, drawn_tests(*test)).episodes
+            records = evaluated(predictor(self.model), self.dataset, drawn_tests(*test)).episodes
         needless = ["run_id"] if condition.query_imbalance else ["run_id", "class_total"]
         return pd.DataFrame(map(vars, records)).drop(columns=needless)
 
@@ -84,7 +85,7 @@ class Fit:
         with self._as_after_training():
             return embeddings(self.model, self._positions(ids, "`ids`"))
 
-    def classify(self, support: Mapping[Hashable, Ids], examples: Ids) -> pd.DataFrame:
+    def classify(self, support: Mapping[Any, Ids], examples: Ids) -> pd.DataFrame:
         """Each example's likeliest class, from some ids of each, with its softmax as `score`."""
         if not isinstance(support, Mapping | pd.Series) or len(support) < 2:
             raise UserError('Give examples of at least two classes, as in {"a": [3], "b": [5]}.')
@@ -100,17 +101,25 @@ class Fit:
 
         if isinstance(examples, Iterator):  # it is read twice
             examples = list(examples)
-        positions, problem = self._positions(examples, "`examples`"), self._problem
-        queries = len(support) * problem.setting.query
+        positions, seed = self._positions(examples, "`examples`"), self._problem.seed
         with self._as_after_training():
-            chances = class_probabilities(
-                predictor(self.model), members, positions, queries, problem.seed
+            classes, scores = likeliest_classes(
+                predictor(self.model), members, positions, self._queries_per_episode, seed
             )
         names = list(support)
-        predicted = [names[index] for index in chances.argmax(1)]
+        predicted = [names[index] for index in classes]
         return pd.DataFrame(
-            {"example": _as_list(examples), "predicted": predicted, "score": chances.max(1)}
+            {"example": _as_list(examples), "predicted": predicted, "score": scores}
         )
+
+    @property
+    def _queries_per_episode(self) -> int:
+        """A transductive method gets as many as in training. To the others it is all one."""
+        if not self.model.transductive:
+            return INDEPENDENT_QUERIES
+        asked = getattr(self.model.params, "train_query", None)
+        training = self._problem.training(None, asked, self.model.device)
+        return training.way * training.query
 
     @contextmanager
     def _as_after_training(self) -> Iterator[None]:
@@ -131,11 +140,8 @@ class Fit:
         return self.dataset.positions(listed)
 
     def _check_way(self, way: int) -> None:
-        if type(self.model).way_limited and way > (most := self._problem.setting.way):
-            raise UserError(
-                f"{type(self.model).__name__} has one output for each of the {most} classes of "
-                f"a training episode, and cannot score {way}. Train it with way={way}."
-            )
+        if reason := too_many_classes(type(self.model), self._problem.setting.way, way):
+            raise UserError(f"{reason}. Train it with way={way}.")
 
 
 def fit(
@@ -169,14 +175,24 @@ def fit(
     )
     if method.task != problem.dataset.task:
         raise UserError(f"The method classifies {method.task}s, not {problem.dataset.task}s.")
-    curves, place = Curves(), torch.device(parse_devices(device)[0])
-    with as_in_a_worker(sandbox, place):
-        model = fitted(method, checked, problem, place, curves=curves)
+    return trained_fit(method, checked, problem, torch.device(parse_devices(device)[0]), sandbox)
+
+
+def trained_fit(
+    method: type[Method],
+    params: Parameters,
+    problem: Problem,
+    device: torch.device,
+    sandbox: Sandbox,
+) -> Fit:
+    curves = Curves()
+    with as_in_a_worker(sandbox, device):
+        model = fitted(method, params, problem, device, curves=curves)
         if curves.divergence:
             log.warning(curves.divergence)
-        if inductive:
+        if problem.setting.inductive:
             file = weights_file(copied_weights(model), model, problem)
-            model = on_the_whole_graph(method, checked, problem, file, place, model.kept_step)
+            model = on_the_whole_graph(method, params, problem, file, device, model.kept_step)
         return Fit(model, problem, curves.points, sandbox)
 
 

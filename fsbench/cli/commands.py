@@ -2,7 +2,7 @@
 
 import typer
 
-from fsbench.cli import check, data, db, listing, report, run, sql, tune
+from fsbench.cli import check, data, db, episodes, listing, predict, report, run, sql, tune
 
 app = typer.Typer(
     help="A benchmark for few-shot node and graph classification.",
@@ -13,6 +13,7 @@ app = typer.Typer(
 )
 app.command()(run.run)
 app.command()(tune.tune)
+app.command()(predict.predict)
 app.command()(report.report)
 app.command()(report.compare)
 app.command()(sql.sql)
@@ -20,4 +21,5 @@ app.command()(report.status)
 app.command("list")(listing.list_)
 app.command()(check.check)
 app.add_typer(data.app, name="data")
+app.add_typer(episodes.app, name="episodes")
 app.add_typer(db.app, name="db")

@@ -11,6 +11,7 @@ Database = Annotated[
     Path | None,
     typer.Option("--db", help="The database. [default: FSBENCH_DB, or results/fsbench.duckdb]"),
 ]
+Encoding = Annotated[str, typer.Option(help="Of text files. Excel on Windows saves cp1252.")]
 
 
 def emit(text: str, out: Path | None) -> None:

@@ -86,7 +86,7 @@ def _tables() -> str:
     from fsbench.report.figures.catalogue import FIGURES
 
     rows = [(f"--table {' | '.join(one.names)}", one.title, one.command) for one in LAYOUTS]
-    rows += [(f"--figure {name}", f.title, f.command) for name, f in FIGURES.items()]
+    rows += [(f"--figure {name}", f.title, f.command()) for name, f in FIGURES.items()]
     return str(
         tabulate(rows, ["fsbench report", "shows", "filled by"], maxcolwidths=[None, 24, 29])
     )

@@ -18,7 +18,7 @@ def run(
     dataset: shared.Datasets = None,
     method: shared.Methods = None,
     plugin: shared.Plugins = None,
-    seeds: Annotated[int | None, Option(min=1, max=10**9, help="Use the seeds 0 to N - 1.")] = None,
+    seeds: shared.Seeds = None,
     assignments: shared.Assignments = None,
     save: Annotated[
         shared.Names, Option(help="Keep predictions, weights or embeddings too. Repeatable.")

@@ -20,6 +20,7 @@ Methods = Annotated[Names, Option(help="Replaces the suite's methods. Repeatable
 Plugins = Annotated[
     list[Path] | None, Option(help="A Python file whose methods join the suite's. Repeatable.")
 ]
+Seeds = Annotated[int | None, Option(min=1, max=10**9, help="Use the seeds 0 to N - 1.")]
 Assignments = Annotated[Names, Option("--set", help="method.key=value. Repeatable.")]
 Jobs = Annotated[
     int | None, Option(min=1, max=4096, help="Fits at a time. [default: one per core]")

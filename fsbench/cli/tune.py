@@ -82,7 +82,10 @@ def tune(
         )
     elif any(study.best for study in studies):
         file.write(studies)
-        added = [name for name in method or () if name not in loaded.file.methods and not plugin]
+        # The file lists the suite's methods, and a plug-in's join them. Any other must be named.
+        joining = {entry.name for entry in loaded.entries if plugin and entry.method.plugin}
+        is_listed = {entry.name for entry in loaded.entries} <= {*loaded.file.methods, *joining}
+        added = None if is_listed else method
         flags = {"dataset": dataset, "method": added, "plugin": plugin, "db": [db] if db else None}
         chosen = (f"--{flag}={value}" for flag, values in flags.items() for value in values or ())
         command = shlex.join(["fsbench", "run", str(out), *chosen])

@@ -33,6 +33,14 @@ def predictor(model: "Method") -> Predict:
     return predict
 
 
+def too_many_classes(method: "type[Method]", trained: int, asked: int) -> str | None:
+    """Why it cannot score so many classes, if it cannot."""
+    if asked <= trained or not method.way_limited:
+        return None
+    name = getattr(method, "name", method.__name__)
+    return f"{name} has outputs for {trained} classes, and cannot score {asked}"
+
+
 def has_embeddings(method: "type[Method]") -> bool:
     return callable(getattr(method, "embed_examples", None))
 

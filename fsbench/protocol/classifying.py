@@ -10,18 +10,20 @@ from fsbench.protocol.episodes import Episodes
 from fsbench.protocol.randomness import stream
 from fsbench.protocol.scoring import Predict, collect_scores
 
+EXAMPLES_AT_ONCE = 10_000  # in one batch of episodes, which bounds a method's memory
 
-def class_probabilities(
+
+def likeliest_classes(
     predict: Predict, support: Sequence[np.ndarray], examples: np.ndarray, queries: int, seed: int
-) -> np.ndarray:
-    """[examples, classes]: the softmax of the scores, averaged over episodes.
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each example's class, and that class's softmax, averaged over episodes.
 
     Episodes are rectangular, so each takes as many of a class as the smallest has, until every
     example has served. Each has at most `queries` queries, shuffled, as a transductive method
     had in training. The order of the ids plays no part.
     """
     rng = stream(seed, "classifying")
-    shot = min(map(len, support))
+    way, shot = len(support), min(map(len, support))
     rounds = math.ceil(max(map(len, support)) / shot)
     # np.resize goes round to the start, so that the last part is as large as the others.
     supports = np.stack(
@@ -29,11 +31,16 @@ def class_probabilities(
     )
     distinct, places = np.unique(examples, return_inverse=True)
     order, size = rng.permutation(len(distinct)), min(queries, len(distinct))
-    query = torch.from_numpy(np.resize(distinct[order], (math.ceil(len(order) / size), size)))
+    shuffled = torch.from_numpy(np.resize(distinct[order], (math.ceil(len(order) / size), size)))
 
-    total = np.zeros((len(distinct), len(support)))
-    for members in torch.from_numpy(supports):
-        seeds = torch.from_numpy(rng.integers(2**62, size=len(query)))
-        scores = collect_scores(predict, Episodes(members.repeat(len(query), 1, 1), query, seeds))
-        total[order] += scores.double().softmax(2).flatten(0, 1)[: len(order)].numpy()
-    return total[places] / rounds
+    maxima = []
+    for query in shuffled.split(max(EXAMPLES_AT_ONCE // (way * shot + size), 1)):
+        total = torch.zeros(*query.shape, way, dtype=torch.float64)
+        for members in torch.from_numpy(supports):
+            seeds = torch.from_numpy(rng.integers(2**62, size=len(query)))
+            episodes = Episodes(members.repeat(len(query), 1, 1), query, seeds)
+            total += collect_scores(predict, episodes).double().softmax(2)
+        maxima.append(total.flatten(0, 1).max(1))
+    back = order.argsort()[places]
+    sums, classes = (torch.cat(parts).numpy()[back] for parts in zip(*maxima, strict=True))
+    return classes, sums / rounds

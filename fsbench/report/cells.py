@@ -36,7 +36,7 @@ def _by_split(connection: DuckDBPyConnection, suite: str) -> list[Result]:
         row["swept"] = json.loads(row["swept"])
         for name in ("changed_params", "tuned_params"):
             row[name] = json.loads(row[name] or "{}")
-        row["validation_by_seed"] = dict(row["validation_by_seed"] or ())
+        row["validation_by_unit"] = dict(row["validation_by_unit"] or ())
     return _with_distinct_titles([Result(**row) for row in rows])
 
 

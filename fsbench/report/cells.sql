@@ -21,9 +21,10 @@ WITH filled AS (
                 + episodes * seeds * var_pop(test_accuracy)
             ) / nullif(episodes * seeds - 1, 0)
         ) AS std_over_episodes,
-        list((seed, validation_accuracy)) FILTER (validation_accuracy NOTNULL) AS validation_by_seed,
+        list((seed, validation_accuracy)) FILTER (validation_accuracy NOTNULL) AS validation_by_unit,
         avg(runs.train_seconds) AS train_seconds,
         avg(runs.train_seconds + test_seconds) AS seconds,
+        list(DISTINCT coalesce(processor, 'not recorded')) FILTER (test_seconds NOTNULL) AS processors,
         avg(runs.available_classes) AS available_classes,
         avg(runs.available_labels) AS available_labels,
         count(*) FILTER (kept_step = 0) AS untrained,

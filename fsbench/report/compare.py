@@ -140,6 +140,7 @@ def _record(pair: Pair, estimate: Estimate | None, corrected: float | None) -> d
         "second_suite": pair.suites[1],
         "splits": len(pair.by_split),
         **pair.first.column.condition_fields,
+        "unverified": pair.first.is_unverified or pair.second.is_unverified,
     }
 
 

@@ -1,6 +1,6 @@
 """One description of a table, from which every format is rendered."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -59,6 +59,19 @@ class Block:
         return Block(
             [self.columns[index] for index in indices], [*filter(None, filled)], self.corner
         )
+
+    def split(self, fits: Callable[["Block"], bool], level: int = 0) -> list["Block"]:
+        """Parts that fit, each of whole groups of the outermost header level that allows it."""
+        if fits(self) or level == len(self.columns[0]):
+            return [self]
+        parts: list[list[int]] = []
+        for _, group in groupby(range(len(self.columns)), lambda i: self.columns[i][: level + 1]):
+            indices = list(group)
+            if parts and fits(self.only(parts[-1] + indices)):
+                parts[-1] += indices
+            else:
+                parts.append(indices)
+        return [piece for part in parts for piece in self.only(part).split(fits, level + 1)]
 
 
 @dataclass(frozen=True)

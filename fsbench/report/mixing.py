@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from fsbench.report.budgets import budget_notes
 from fsbench.report.results import Result, grouped
 
-OTHER_SETTING, EARLIER_VERSION, UNTUNED = "¶", "◊", "°"
+OTHER_SETTING, EARLIER_VERSION, UNTUNED, NOT_VERIFIED = "¶", "◊", "°", "?"
 
 
 class Mixing:
@@ -31,7 +31,7 @@ class Mixing:
         return bool(result.seeds) and _setting(result) != self._settings[result.column]
 
     def has_earlier_version(self, result: Result) -> bool:
-        return bool(result.seeds) and (
+        return _was_run_here(result) and (
             _code(result) != self._code[result.entry]
             or _code(result) != self._code_of_variants[result.method]
             or result.method_version != self._files[_parameters(result)]
@@ -39,12 +39,16 @@ class Mixing:
 
     def is_untuned(self, result: Result) -> bool:
         """Whether it is, in a table of a suite that has or had tuned values."""
-        return bool(result.seeds) and not result.trials and self._has_tuning
+        return _was_run_here(result) and not result.trials and self._has_tuning
 
     def marks(self, *results: Result) -> str:
-        setting = OTHER_SETTING if any(map(self.has_other_setting, results)) else ""
-        version = EARLIER_VERSION if any(map(self.has_earlier_version, results)) else ""
-        return setting + version + (UNTUNED if any(map(self.is_untuned, results)) else "")
+        marks = {
+            OTHER_SETTING: any(map(self.has_other_setting, results)),
+            EARLIER_VERSION: any(map(self.has_earlier_version, results)),
+            UNTUNED: any(map(self.is_untuned, results)),
+            NOT_VERIFIED: any(result.is_unverified for result in results),
+        }
+        return "".join(filter(marks.get, marks))
 
     def notes(self, marked: bool = True) -> Iterator[str]:
         """`marked` is whether the cells carry their marks."""
@@ -70,6 +74,16 @@ class Mixing:
                 f"{f'{UNTUNED} ' if marked else ''}Not tuned, since no study matches the method, "
                 f"data and setting: {_places(untuned)}."
             )
+        if unverified := [result for result in self._finished if result.is_unverified]:
+            yield (
+                f"{f'{NOT_VERIFIED} ' if marked else ''}Unverified, and never ranked: "
+                f"{_places(unverified)}. These predictions were made outside fsbench, which cannot "
+                "tell whether each episode was solved alone."
+            )
+
+
+def _was_run_here(result: Result) -> bool:
+    return bool(result.seeds) and not result.is_unverified
 
 
 def _setting(result: Result) -> tuple[str, ...]:

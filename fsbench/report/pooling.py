@@ -43,6 +43,12 @@ def pooled(cells: Sequence[Result]) -> Result:
         mean=fmean(means),
         std_over_units=stdev(means) if len(means) > 1 else None,
         std_over_episodes=_std_over_episodes(finished),
+        validation_by_unit={
+            cell.split: fmean(cell.validation_by_unit.values())
+            for cell in finished
+            if cell.validation_by_unit
+        },
+        processors=[name for cell in finished for name in cell.processors or ()],
         untrained=sum(cell.untrained or 0 for cell in finished),
         **averages,
     )

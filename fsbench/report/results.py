@@ -1,12 +1,14 @@
 """A cell of a suite's table."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from statistics import stdev
 from typing import Any, TypeVar
 
 from fsbench.report.columns import Column
 from fsbench.report.statistics import half_width
+from fsbench.store.records import UNVERIFIED
 
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
@@ -23,6 +25,18 @@ class Spread(StrEnum):
             "episodes": f"the sample standard deviation over the test episodes of all {unit}s",
             "ci95": f"half the width of the mean's 95% t-interval over {unit}s",
         }[self]
+
+    def of(self, means: Sequence[float]) -> float | None:
+        """From the means of seeds or splits, which say nothing of the episodes."""
+        assert self != Spread.episodes
+        if len(means) < 2:
+            return None
+        return stdev(means) if self == Spread.seeds else half_width(stdev(means), len(means))
+
+    @property
+    def over_means(self) -> "Spread":
+        """What stands in for it where no episode is known."""
+        return Spread.seeds if self == Spread.episodes else self
 
     def name_for(self, result: "Result") -> str:
         return "splits" if self == Spread.seeds and result.has_splits else self.value
@@ -65,9 +79,10 @@ class Result:
     mean: float | None
     std_over_units: float | None  # over splits if it has them, and else over seeds
     std_over_episodes: float | None
-    validation_by_seed: dict[int, float]
+    validation_by_unit: dict[int, float]  # by split if it has them, and else by seed
     train_seconds: float | None
     seconds: float | None
+    processors: list[str] | None  # that those were timed on
     available_classes: float | None
     available_labels: float | None
     untrained: int | None  # seeds on which validation kept the initial weights
@@ -91,6 +106,14 @@ class Result:
     def is_of_a_sweep(self) -> bool:
         """Whether it is one candidate of several, and not the one selected."""
         return self.label != self.entry
+
+    @property
+    def is_unverified(self) -> bool:
+        return (self.method_version or "").startswith(UNVERIFIED)
+
+    @property
+    def is_rankable(self) -> bool:
+        return not (self.control or self.is_of_a_sweep or self.is_unverified)
 
     def spread(self, kind: Spread) -> float | None:
         if kind == Spread.episodes:

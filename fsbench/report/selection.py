@@ -34,15 +34,15 @@ def _best(sweep: list[Result]) -> Result:
     if not finished:
         return sweep[0]
     first = finished[0]
-    if not all(result.validation_by_seed for result in finished):
+    if not all(result.validation_by_unit for result in finished):
         raise UserError(
             f"{first.column.dataset} has no validation classes to select on, or only one. Set "
             "`holdout` in the suite to 2 or more, which turns training classes into such classes."
         )
-    shared = sorted(set.intersection(*(set(result.validation_by_seed) for result in finished)))
+    shared = sorted(set.intersection(*(set(result.validation_by_unit) for result in finished)))
     if not shared:
         raise UserError(
             f"The rows of {first.entry} have finished no seed in common on {first.column.dataset}, "
             "and so cannot be compared. Run the suite to its end."
         )
-    return max(finished, key=lambda result: fmean(result.validation_by_seed[s] for s in shared))
+    return max(finished, key=lambda result: fmean(result.validation_by_unit[s] for s in shared))

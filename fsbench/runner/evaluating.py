@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-import numpy as np
 import torch
 
 from fsbench.data.dataset import Dataset
@@ -20,12 +19,11 @@ from fsbench.methods.generators import GeneratorState
 from fsbench.methods.measures.registry import MEASURES, MeasureInputs
 from fsbench.methods.restoring import NotRestorable, copied_weights, moved, restored, weights_file
 from fsbench.parameters import Parameters
-from fsbench.protocol.availability import available_examples
 from fsbench.protocol.conditions import drawn_tests
 from fsbench.protocol.curves import Curves
 from fsbench.protocol.problem import Problem
 from fsbench.runner.machine import PeakMemory
-from fsbench.runner.records import embedding_records, run_record
+from fsbench.runner.records import embedding_records, run_record, tested_record
 from fsbench.runner.testing import evaluated
 from fsbench.runner.verdicts import verdict
 from fsbench.store.records import Batch, MeasurementRecord
@@ -62,7 +60,7 @@ def train_and_test(runs: FitRuns, bench: Bench) -> None:
         else:
             model.kept_step = saved.kept_step
             Trained(model, problem, tuple(run for run in runs if run.saved_fit), bench).test()
-            for record in batch.runs:
+            for record in (record for record in batch.runs if record.status == "done"):
                 record.train_seconds, record.peak_memory = saved.train_seconds, saved.peak_memory
                 record.weights_hash, record.restored = saved.weights_hash, True
             return
@@ -139,22 +137,15 @@ class Trained:
         dataset = self.bench.datasets[(run.target or run).source.name]
         model, tests = self.on(dataset), drawn_tests(dataset, run.setting, run.condition, run.seed)
         with self._generators.replayed(), weights_kept(model):
-            test = evaluated(model, dataset, tests, run.id, "predictions" in run.saves)
+            test = evaluated(predictor(model), dataset, tests, run.id, "predictions" in run.saves)
         test_seconds = time.perf_counter() - started
 
-        accuracy = np.array([episode.accuracy for episode in test.episodes])
-        available = available_examples(problem.dataset, problem.split, run.setting, run.seed)
         record = replace(
-            run_record(run, "done"),
-            test_accuracy=float(accuracy.mean()),
-            test_accuracy_std=float(accuracy.std(ddof=1)) if len(accuracy) > 1 else None,
+            tested_record(run, problem, test),
             validation_accuracy=self._validation_accuracy,
             kept_step=self.model.kept_step,
             weight_count=weight_count(self.model),
-            available_classes=len(available),
-            available_labels=sum(map(len, available)),
             test_seconds=test_seconds,
-            episodes_hash=test.episodes_hash,
         )
         if run.measures:
             training = problem.training(predictor(model), None, model.device)

@@ -5,6 +5,7 @@ from functools import cache
 
 from fsbench.data.dataset import Dataset
 from fsbench.errors import Infeasible, warn_once
+from fsbench.methods.evaluation import too_many_classes
 from fsbench.protocol.conditions import check_testable
 from fsbench.protocol.inductive import check_inductive
 from fsbench.protocol.setting import Condition, Setting
@@ -56,10 +57,7 @@ def reasons_to_skip(runs: Iterable[Run], datasets: Datasets) -> dict[str, str]:
 
 def _limit(run: Run) -> str | None:
     assert run.setting
-    trained, tested = run.setting.way, run.condition.way
-    if tested and tested > trained and run.method.load().way_limited:
-        return f"{run.method.name} has outputs for {trained} classes, and cannot score {tested}"
-    return None
+    return too_many_classes(run.method.load(), run.setting.way, run.condition.way or 0)
 
 
 def warn_of_small_classes(runs: Iterable[Run], datasets: Datasets) -> None:

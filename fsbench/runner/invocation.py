@@ -18,15 +18,14 @@ from fsbench.runner.pending import (
     unfinished,
     whole_fits,
 )
-from fsbench.runner.plan import make_plan
+from fsbench.runner.plan import Plan, make_plan
 from fsbench.runner.progress import progress
-from fsbench.runner.records import run_record
+from fsbench.runner.records import origin_record, run_record
 from fsbench.runner.scheduling import Options, Scheduler
 from fsbench.store import spool
 from fsbench.store.database import reading
 from fsbench.store.merge import as_if_latest
-from fsbench.store.origins import SHIPPED_PLACE, path_from
-from fsbench.store.records import RunRecord, SuiteOriginRecord
+from fsbench.store.records import RunRecord
 from fsbench.suite.runs import Run
 from fsbench.suite.suite import Suite
 
@@ -64,7 +63,7 @@ class Invocation:
         self.finished = finished_runs(database)
 
         self.plan = plan = make_plan(suite)
-        plan.invocation.suite_origins.append(_origin(suite, database))
+        plan.invocation.suite_origins.append(origin_record(suite, database))
         share = [r for r in plan.runs.values() if self.scheduler.is_in_shard(plan.places[r.id])]
         self.skipped = [run for run in share if run.id in plan.skipped]
         feasible = [run for run in share if run.id not in plan.skipped]
@@ -88,10 +87,7 @@ class Invocation:
         return self.tally
 
     def table(self) -> Table:
-        """The suite's table with this invocation's cells, whatever has been run meanwhile."""
-        with reading(self.database) as connection:
-            suite = as_if_latest(connection, self.plan.invocation, self.plan.lacking)
-            return stored_suite_table(connection, suite, Request())
+        return planned_table(self.plan, self.database)
 
     def explain_skips(self) -> None:
         reasons = Counter(f"{_data_of(run)}: {self.plan.skipped[run.id]}" for run in self.skipped)
@@ -133,21 +129,17 @@ class Invocation:
             )
 
 
+def planned_table(plan: Plan, database: Path) -> Table:
+    """The suite's table with this plan's cells, whatever has been run meanwhile."""
+    with reading(database) as connection:
+        suite = as_if_latest(connection, plan.invocation, plan.lacking)
+        return stored_suite_table(connection, suite, Request())
+
+
 def _data_of(run: Run) -> str:
     split = run.setting and run.setting.split
     name = f"{run.source.name} to {run.condition.dataset}" if run.target else run.source.name
     return f"split {split} of {name}" if split else name
-
-
-def _origin(suite: Suite, database: Path) -> SuiteOriginRecord:
-    shipped = suite.is_shipped
-    return SuiteOriginRecord(
-        suite=suite.name,
-        name=suite.name,
-        place=SHIPPED_PLACE if shipped else suite.path.resolve().parent.name,
-        file=None if shipped else path_from(database.resolve().parent, suite.path),
-        shipped=shipped,
-    )
 
 
 def _news(run: Run, record: RunRecord, shares_a_fit: bool) -> str:

@@ -86,10 +86,14 @@ def _load(plan: Plan, source: Source) -> Dataset | None:
 def loaded(source: Source) -> Dataset | None:
     """None, after a warning, if a built-in dataset is missing or damaged."""
     try:
-        dataset = source.load()
+        return load_with_notes(source)
     except DataError as error:
         log.warning(error)
         return None
+
+
+def load_with_notes(source: Source) -> Dataset:
+    dataset = source.load()
     if source.own:
         for note in dataset.notes:
             log.warning(f"{source.name}: {note}")

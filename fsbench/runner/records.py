@@ -5,20 +5,26 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache
 from importlib.metadata import version
+from pathlib import Path
 
 import numpy as np
 
 from fsbench.methods.base import Method
 from fsbench.methods.evaluation import embeddings
+from fsbench.protocol.availability import available_examples
 from fsbench.protocol.problem import Problem
 from fsbench.protocol.randomness import stream
 from fsbench.protocol.setting import PROTOCOL_VERSION
+from fsbench.runner.testing import Evaluation
+from fsbench.store.origins import SHIPPED_PLACE, path_from
 from fsbench.store.records import (
     EmbeddingRecord,
     RunRecord,
     Status,
+    SuiteOriginRecord,
 )
 from fsbench.suite.runs import Run
+from fsbench.suite.suite import Suite
 
 MOST_EMBEDDED_EXAMPLES = 5000
 MOST_EMBEDDED_NUMBERS = 5000 * 1024  # so wider vectors are kept for fewer examples
@@ -73,6 +79,32 @@ def run_record(run: Run, status: Status, error: str | None = None) -> RunRecord:
         inductive=setting.inductive,
         support_noise=run.condition.support_noise,
         query_imbalance=run.condition.query_imbalance,
+    )
+
+
+def tested_record(run: Run, problem: Problem, test: Evaluation) -> RunRecord:
+    """All that is known without the model."""
+    assert run.setting
+    accuracy = np.array([episode.accuracy for episode in test.episodes])
+    available = available_examples(problem.dataset, problem.split, run.setting, run.seed)
+    return replace(
+        run_record(run, "done"),
+        test_accuracy=float(accuracy.mean()),
+        test_accuracy_std=float(accuracy.std(ddof=1)) if len(accuracy) > 1 else None,
+        available_classes=len(available),
+        available_labels=sum(map(len, available)),
+        episodes_hash=test.episodes_hash,
+    )
+
+
+def origin_record(suite: Suite, database: Path) -> SuiteOriginRecord:
+    shipped = suite.is_shipped
+    return SuiteOriginRecord(
+        suite=suite.name,
+        name=suite.name,
+        place=SHIPPED_PLACE if shipped else suite.path.resolve().parent.name,
+        file=None if shipped else path_from(database.resolve().parent, suite.path),
+        shipped=shipped,
     )
 
 

@@ -4,10 +4,8 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from fsbench.data.dataset import Dataset
-from fsbench.methods.base import Method
-from fsbench.methods.evaluation import predictor
 from fsbench.protocol.episodes import LabelledEpisodes, episodes_hasher
-from fsbench.protocol.scoring import Outcome, score
+from fsbench.protocol.scoring import Outcome, Predict, score
 from fsbench.store.records import EpisodeRecord, PredictionRecord
 
 
@@ -18,7 +16,7 @@ class Evaluation(NamedTuple):
 
 
 def evaluated(
-    model: Method,
+    predict: Predict,
     dataset: Dataset,
     batches: Iterable[LabelledEpisodes],
     run_id: str = "",
@@ -27,7 +25,7 @@ def evaluated(
     result = Evaluation([], [], "")
     with episodes_hasher() as hasher:
         for batch in batches:
-            outcome, first = score(predictor(model), batch), len(result.episodes)
+            outcome, first = score(predict, batch), len(result.episodes)
             hasher.add(batch)
             result.episodes.extend(_episodes(run_id, first, dataset, batch, outcome))
             if predictions:

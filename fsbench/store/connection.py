@@ -30,6 +30,12 @@ def sql_text(value: object) -> str:
     return "'" + str(value).replace("'", "''") + "'"
 
 
+def parquet_source(path: Path) -> str:
+    """To select from. Brackets keep DuckDB from reading a name such as run[1] as a pattern."""
+    literal = "".join(f"[{sign}]" if sign in "[*?" else sign for sign in str(path.resolve()))
+    return f"read_parquet({sql_text(literal)}, hive_partitioning = false)"
+
+
 @contextmanager
 def opened(
     path: Path, *, read_only: bool, wait: float = PATIENCE_SECONDS

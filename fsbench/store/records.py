@@ -7,6 +7,8 @@ from typing import Any, Literal
 from fsbench.data.statistics import DatasetStatistics
 
 Status = Literal["done", "failed", "skipped"]
+# The start of `method_version` in runs whose predictions were made outside fsbench.
+UNVERIFIED = "unverified"
 
 
 @dataclass(kw_only=True)

@@ -10,7 +10,7 @@ from duckdb import DuckDBPyConnection
 
 from fsbench.errors import UserError
 from fsbench.files import shipped
-from fsbench.store.connection import sql_text
+from fsbench.store.connection import parquet_source, sql_text
 from fsbench.store.database import exists, reading_untouched, writing
 from fsbench.store.merge import TABLES, merge_import
 from fsbench.store.schema import refuse_newer
@@ -98,9 +98,7 @@ def _stage(connection: DuckDBPyConnection, folder: Path) -> None:
         path = folder.resolve() / f"{table}.parquet"
         if not path.is_file():
             raise UserError(f"{folder} is not a whole export: it lacks {path.name}.")
-        # Brackets keep DuckDB from reading a name such as run[1] as a pattern.
-        literal = "".join(f"[{sign}]" if sign in "[*?" else sign for sign in str(path))
-        return f"read_parquet({sql_text(literal)}, hive_partitioning = false)"
+        return parquet_source(path)
 
     try:
         [(version,)] = connection.execute(f"FROM {file('schema_version')}").fetchall()

@@ -1,5 +1,6 @@
 import random
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fsbench
-from fsbench.protocol.classifying import class_probabilities
+from fsbench.protocol.classifying import likeliest_classes
 from fsbench.store.weights import weights_folder
 from tests.support import DATABASE, RELEASE, rows, write_own_data, write_suite
 
@@ -61,8 +62,11 @@ def test_every_example_of_unequal_classes_serves(sizes, count, queries):
         seen.append(episodes)
         return 50.0 * (episodes.query[..., None] % len(sizes) == torch.arange(len(sizes)))
 
-    chances = class_probabilities(predict, support, examples, queries, seed=0)
-    assert chances == pytest.approx(np.eye(len(sizes))[examples % len(sizes)])
+    with patch("fsbench.protocol.classifying.EXAMPLES_AT_ONCE", 40):
+        classes, scores = likeliest_classes(predict, support, examples, queries, seed=0)
+    assert classes.tolist() == (examples % len(sizes)).tolist()
+    assert scores == pytest.approx(np.ones(len(examples)))
+    assert all(len(episodes) == 1 or episodes.examples.numel() <= 40 for episodes in seen)
     supports = torch.cat([episodes.support for episodes in seen])
     assert [supports[:, c].unique().tolist() for c in range(len(sizes))] == [*map(list, support)]
     assert (supports.sort(2).values.diff(dim=2) > 0).all()

@@ -141,3 +141,10 @@ def test_a_plugin_joins_a_suite_and_only_its_row_is_computed(cli):
         "run", "faith-main", "--dataset=synthetic-graphs", "--plugin=mine.py", "--dry-run"
     )
     assert "no dataset for mine" in outcome.err
+
+
+def test_a_leaderboard_says_when_its_times_are_from_several_processors(cli):
+    made_up("s", "teg", [0.5], processor="A")
+    assert "processors" not in cli("report", "--table=leaderboard", "--suite=s").out
+    made_up("s", "gpn", [0.5], processor="B")
+    assert "several processors (A; B)" in prose(cli("report", "--table=leaderboard", "--suite=s"))

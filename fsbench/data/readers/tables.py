@@ -95,7 +95,10 @@ def read_table(path: Path, headings: Mapping[str, Sequence[str]], encoding: str)
                 return _with_header(str(path), text, separator, number, names, list(headings))
     text = COMMENT.sub("", text)
     first = text.lstrip().partition("\n")[0]
-    separator = next((sign for sign in ";,|" if sign in first), SPACE)
+    # In a list of one thing a line, a space separates nothing.
+    separator = next(
+        (sign for sign in ";,|" if sign in first), SPACE if len(headings) > 1 else "\t"
+    )
     return read_rows(str(path), text, separator, text_columns=range(len(headings)))
 
 

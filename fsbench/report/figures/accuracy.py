@@ -1,4 +1,4 @@
-"""Test accuracy against availability, or against a swept parameter."""
+"""Test accuracy against availability."""
 
 import textwrap
 from collections.abc import Sequence
@@ -7,7 +7,6 @@ from duckdb import DuckDBPyConnection
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from fsbench.names import describe_values
 from fsbench.report.cells import read_results
 from fsbench.report.columns import Column, condition_notes
 from fsbench.report.figures.drawing import Canvas
@@ -67,30 +66,6 @@ def side_by_side(
 
 def _at_full_availability(column: Column) -> Column:
     return column._replace(class_percent=100, label_percent=100)
-
-
-def sweep_figure(
-    connection: DuckDBPyConnection, suite: str, spread: Spread, *, parameter: str, axis: str
-) -> Figure | None:
-    results = [r for r in read_results(connection, suite) if r.seeds and parameter in r.swept]
-    if not results:
-        return None
-
-    def series(result: Result) -> str:
-        others = {key: value for key, value in result.swept.items() if key != parameter}
-        return result.entry_title + describe_values(others)
-
-    columns = grouped(in_column_order(results), lambda result: result.column)
-    canvas = Canvas(len(columns), per_row=2 if len(columns) == 4 else 3)
-    for panel, (column, cells) in zip(canvas.panels, columns.items(), strict=True):
-        for name, row in grouped(cells, series).items():
-            row.sort(key=lambda result: result.swept[parameter])
-            x = [result.swept[parameter] for result in row]
-            canvas.line(panel, name, x, (r.mean for r in row), (r.spread(spread) for r in row))
-        panel.set_xticks(sorted({result.swept[parameter] for result in cells}))
-        panel.set_title(f"{cells[0].dataset_heading}, {column.setting}")
-        panel.set(xlabel=axis, ylabel="Accuracy (%)")
-    return canvas.finish(caption(results, spread))
 
 
 def caption(results: Sequence[Result], spread: Spread) -> str:

@@ -10,23 +10,27 @@ from matplotlib.figure import Figure
 
 from fsbench.errors import UserError
 from fsbench.names import resolve
-from fsbench.report.figures.accuracy import diversity_figure, sweep_figure
-from fsbench.report.figures.curves import curves_figure, latest_with_curves
-from fsbench.report.figures.drawing import encode, styled
+from fsbench.report.figures.accuracy import diversity_figure
+from fsbench.report.figures.confusion import confusion_figure
+from fsbench.report.figures.curves import curves_figure
+from fsbench.report.figures.drawing import encode, set_caption, styled
+from fsbench.report.figures.embedding import embedding_figure
 from fsbench.report.figures.equivariance import equivariance_figure
 from fsbench.report.figures.robustness import robustness_figure
+from fsbench.report.figures.sweep import sweep_figure
 from fsbench.report.results import Spread
 from fsbench.report.suites import NoResults, default_suite, find_suite
+from fsbench.store.origins import read_origins
 
 
 class Plot(NamedTuple):
     title: str
     suite: str | None  # none, if it serves any suite
     draw: Callable[[DuckDBPyConnection, str, Spread], Figure | None]
+    advice: str = ""  # what follows the command that fills it
 
-    @property
-    def command(self) -> str:
-        return f"fsbench run {self.suite or 'SUITE'}"
+    def command(self, suite: str | None = None) -> str:
+        return f"fsbench run {self.suite or suite or 'SUITE'}"
 
 
 FIGURES = {
@@ -47,8 +51,26 @@ FIGURES = {
         "faith-queries",
         partial(sweep_figure, parameter="train_query", axis="Training queries per class"),
     ),
-    "robustness": Plot("Accuracy against test conditions", "robustness", robustness_figure),
-    "curves": Plot("Loss and validation accuracy against steps", None, curves_figure),
+    "robustness": Plot(
+        "Accuracy against test conditions",
+        "robustness",
+        robustness_figure,
+        ", or name a suite that has [test] or `inductive` with --suite.",
+    ),
+    "curves": Plot(
+        "Loss and validation accuracy against steps",
+        None,
+        curves_figure,
+        ". Stored runs without curves, as those of the first release are, need --rerun.",
+    ),
+    "sweep": Plot(
+        "Accuracy against swept parameters",
+        None,
+        sweep_figure,
+        ", with a list of values for some parameter, as in --set 'teg.gamma=[0.25, 0.5, 0.75]'.",
+    ),
+    "confusion": Plot("Confused classes", None, confusion_figure, " --save predictions"),
+    "embedding": Plot("Test classes' embeddings", None, embedding_figure, " --save embeddings"),
 }
 
 
@@ -60,7 +82,7 @@ def figure_file(
     out: Path | None,
     bare: bool = False,
 ) -> tuple[bytes, Path]:
-    """A figure's content and path. `suite` replaces the figure's own."""
+    """A figure's content and path. Without `suite`, it is of its own or the latest that has it."""
     name = resolve(name, FIGURES, "figure")
     out = out or Path(f"{name}.png")
     format = out.suffix.lower().removeprefix(".")
@@ -68,19 +90,15 @@ def figure_file(
         raise UserError(f"A figure's file ends in .png, .svg or .pdf, and {out} does not.")
     plot = FIGURES[name]
     if suite:
-        suite = find_suite(connection, suite).suite
+        suites = [find_suite(connection, suite).suite]
+    elif plot.suite:
+        suites = [default_suite(connection, plot.suite)]
     else:
-        suite = (
-            default_suite(connection, plot.suite) if plot.suite else latest_with_curves(connection)
-        )
+        suites = [origin.suite for origin in read_origins(connection)]
     with styled():
-        if suite and (figure := plot.draw(connection, suite, spread)):
+        for figure in filter(None, (plot.draw(connection, one, spread) for one in suites)):
             if bare:
-                figure.supxlabel("")
+                set_caption(figure, "")
             return encode(figure, format), out
-    message = f"Figure '{name}' has no results yet. To fill it: {plot.command}"
-    if name == "curves":
-        message += ". Stored runs without curves, as the reference's are, need --rerun."
-    if name == "robustness":
-        message += ", or name a suite that has [test] or `inductive` with --suite."
-    raise NoResults(message)
+    command = plot.command(suite)
+    raise NoResults(f"Figure '{name}' has no results yet. To fill it: {command}{plot.advice}")

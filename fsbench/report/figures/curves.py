@@ -19,11 +19,6 @@ CURVES = """
         AND name IN ('loss', 'validation_accuracy')
     GROUP BY group_id, name, seed, kept_step ORDER BY seed
 """
-LATEST_SUITE = """
-    SELECT suite FROM suite_origins WHERE suite IN (
-        SELECT suite FROM suite_runs JOIN runs USING (run_id) SEMI JOIN curves USING (fit_id)
-    ) ORDER BY imported, sequence DESC LIMIT 1
-"""
 MOST_PAIRS = 48
 
 
@@ -33,11 +28,6 @@ class Curve(NamedTuple):
     kept_step: int | None
     steps: list[int]
     values: list[float]
-
-
-def latest_with_curves(connection: DuckDBPyConnection) -> str | None:
-    row = connection.execute(LATEST_SUITE).fetchone()
-    return row[0] if row else None
 
 
 def curves_figure(connection: DuckDBPyConnection, suite: str, spread: Spread) -> Figure | None:

@@ -7,9 +7,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FormatStrFormatter
 
-from fsbench.report.figures.drawing import COLOURS, Canvas
+from fsbench.report.figures.drawing import COLOURS, Canvas, shortened
 from fsbench.report.mixing import Mixing
 from fsbench.report.results import Result
+from fsbench.report.tables.notes import processor_notes
 
 # The episodes of each cell, which is known by its place.
 EPISODES = (
@@ -32,7 +33,7 @@ MOST_NAMED_CLASSES = 15
 
 def diagnostics_figure(connection: DuckDBPyConnection, cells: Sequence[Result]) -> Figure:
     """`cells` are the finished ones of one column."""
-    canvas = Canvas(3, height=1.2 + 0.24 * len(cells))
+    canvas = Canvas(3, height=1.7 + 0.2 * len(cells))
     episodes, classes, cost = canvas.panels
     _draw_episodes(connection, episodes, cells)
     _draw_classes(connection, classes, cells)
@@ -43,7 +44,9 @@ def diagnostics_figure(connection: DuckDBPyConnection, cells: Sequence[Result]) 
     classes.tick_params(labelleft=False)
     canvas.figure.suptitle(f"{cells[0].dataset_heading}, {cells[0].column.setting}")
     caption = "Boxes hold the middle half of the episodes, and whiskers the middle 90%."
-    return canvas.finish(" ".join([caption, *Mixing(cells).notes(marked=False)]))
+    return canvas.finish(
+        " ".join([caption, *processor_notes(cells), *Mixing(cells).notes(marked=False)])
+    )
 
 
 def _groups(cells: Sequence[Result]) -> list[tuple[int | str, ...]]:
@@ -77,18 +80,30 @@ def _draw_classes(connection: DuckDBPyConnection, panel: Axes, cells: Sequence[R
     panel.figure.colorbar(image, label="Accuracy (%)")
     step = -(-len(names) // MOST_NAMED_CLASSES)
     long = len(names) > 8 or max(map(len, names)) > 3
-    panel.set_xticks(range(0, len(names), step), names[::step], rotation=90 if long else 0)
+    panel.set_xticks(
+        range(0, len(names), step), [*map(shortened, names[::step])], rotation=90 if long else 0
+    )
     panel.set(title="Accuracy per test class", xlabel="Class")
     panel.grid(False)
 
 
 def _draw_cost(panel: Axes, cells: Sequence[Result]) -> None:
-    for cell in cells:
+    """The names stand in a list beside the points, in their order, so that none overlap."""
+    timed = sorted((cell for cell in cells if cell.processors), key=lambda cell: cell.mean or 0)
+    for place, cell in enumerate(timed):
         point = max(cell.train_seconds or 0, 0.01), 100 * (cell.mean or 0)
         panel.plot(*point, "o", color=COLOURS[-1 if cell.control else 0], markersize=4)
-        panel.annotate(cell.title, point, (3, 3), textcoords="offset points", fontsize=7)
+        panel.annotate(
+            cell.title,
+            point,
+            (1.04, (place + 0.5) / len(timed)),
+            textcoords="axes fraction",
+            va="center",
+            arrowprops={"arrowstyle": "-", "color": "#999999", "lw": 0.5, "relpos": (0, 0.5)},
+        )
     panel.set(title="Accuracy against cost", xlabel="Training time (s)", ylabel="Accuracy (%)")
-    panel.set_xscale("log")
-    panel.margins(x=0.3, y=0.15)
+    if panel.dataLim.xmax > 20 * panel.dataLim.xmin:
+        panel.set_xscale("log")
+    panel.margins(0.1)
     panel.xaxis.set_major_formatter(FormatStrFormatter("%g"))
     panel.tick_params(which="minor", labelbottom=False)

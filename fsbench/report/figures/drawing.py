@@ -14,9 +14,11 @@ from matplotlib.figure import Figure
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Markers differ too.
 COLOURS = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#888888"
 MARKERS = "osD^vPX<>p*"
+COLUMN = 3.3  # inches, in a paper with two
+CAPTION_LINE, LEGEND_LINE = 0.12, 0.2
 STYLE: dict[Any, Any] = {
-    "font.size": 9,
-    "axes.titlesize": 9,
+    "font.size": 8,
+    "axes.titlesize": 8,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.grid": True,
@@ -37,10 +39,13 @@ def styled() -> Iterator[None]:
 class Canvas:
     """Panels in which a series keeps its colour and marker, over one legend and a caption."""
 
-    def __init__(self, panels: int, per_row: int = 3, height: float = 2.7) -> None:
+    def __init__(
+        self, panels: int, per_row: int = 3, height: float = 2.7, width: float | None = None
+    ) -> None:
+        """`height` is a row's, and `width` the whole figure's, in inches."""
         columns = min(panels, per_row)
         rows = -(-panels // columns)
-        size = max(3.3 * columns, 5.5), height * rows + 0.9
+        size = width or COLUMN * columns, height * rows
         self.figure = Figure(figsize=size, layout="constrained")
         self.panels: list[Axes] = [
             self.figure.add_subplot(rows, columns, i + 1) for i in range(panels)
@@ -88,14 +93,32 @@ class Canvas:
     def finish(self, caption: str) -> Figure:
         figure, width = self.figure, self.figure.get_figwidth()
         if self._series:
-            columns = max(int(width * 11 / (max(map(len, self._series)) + 6)), 1)
-            handles, names = list(self._series.values()), list(self._series)
+            names = [textwrap.fill(name, int(width * 14)) for name in self._series]
+            columns = max(int(width * 14 / (max(map(len, names)) + 8)), 1)
+            handles = list(self._series.values())
             figure.legend(handles, names, loc="outside upper center", ncols=columns, frameon=False)
-        figure.supxlabel(textwrap.fill(caption, int(width * 17)), fontsize=7, color="#444444")
+            lines = -(-len(names) // columns) + "".join(names).count("\n")
+            _lengthen(figure, LEGEND_LINE * lines)
+        set_caption(figure, caption)
         return figure
+
+
+def set_caption(figure: Figure, caption: str) -> None:
+    """The figure grows or shrinks with it, so that the panels keep their size."""
+    lines = textwrap.wrap(caption, int(figure.get_figwidth() * 17))
+    _lengthen(figure, CAPTION_LINE * (len(lines) - len(figure.get_supxlabel().splitlines())))
+    figure.supxlabel("\n".join(lines), fontsize=7, color="#444444")
+
+
+def _lengthen(figure: Figure, inches: float) -> None:
+    figure.set_figheight(figure.get_figheight() + inches)
+
+
+def shortened(name: str, most: int = 22) -> str:
+    return name if len(name) <= most else f"{name[: most - 1]}…"
 
 
 def encode(figure: Figure, format: str) -> bytes:
     content = io.BytesIO()
-    figure.savefig(content, format=format, dpi=200)
+    figure.savefig(content, format=format, dpi=300 if figure.get_figwidth() <= COLUMN else 200)
     return content.getvalue()

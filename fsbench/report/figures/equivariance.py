@@ -1,6 +1,6 @@
 """Accuracy on training-class episodes whose embeddings are moved, and blurred with noise."""
 
-from statistics import mean, stdev
+from statistics import mean
 
 from duckdb import DuckDBPyConnection
 from matplotlib.figure import Figure
@@ -9,7 +9,6 @@ from fsbench.report.figures.drawing import Canvas
 from fsbench.report.layout import counted
 from fsbench.report.measurements import read_measurements
 from fsbench.report.results import Spread, grouped
-from fsbench.report.statistics import half_width
 
 MOTIONS = "before", "after"
 
@@ -20,14 +19,7 @@ def equivariance_figure(
     figures = read_measurements(connection, suite, "equivariance")
     if not figures:
         return None
-    # Only each seed's mean is read, and the caption says which spread is drawn.
-    spread = Spread.seeds if spread == Spread.episodes else spread
-
-    def bar(values: list[float]) -> float | None:
-        if len(values) < 2:
-            return None
-        return stdev(values) if spread == Spread.seeds else half_width(stdev(values), len(values))
-
+    spread = spread.over_means
     settings = grouped(figures, lambda f: f"{f.dataset_title}, {f.way}-way {f.shot}-shot")
     canvas = Canvas(len(MOTIONS) * len(settings), per_row=len(MOTIONS), height=2.9)
     panels = iter(canvas.panels)
@@ -38,7 +30,9 @@ def equivariance_figure(
             shown.sort(key=lambda f: (f.setting["motion"] != "none", f.setting["noise"]))
             for title, row in grouped(shown, lambda figure: figure.title).items():
                 values = [figure.values for figure in row]
-                canvas.line(panel, title, range(len(row)), map(mean, values), map(bar, values))
+                canvas.line(
+                    panel, title, range(len(row)), map(mean, values), map(spread.of, values)
+                )
             noises = [f"{figure.setting['noise']:g}" for figure in row[1:]]
             panel.set_xticks(range(len(row)), ["not\nmoved", *noises])
             panel.set_title(f"{heading}\nmoved {motion} the normalisation")

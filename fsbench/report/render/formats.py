@@ -7,7 +7,7 @@ from pathlib import Path
 from fsbench.errors import UserError
 from fsbench.report.layout import Table
 from fsbench.report.render.csv import render_csv
-from fsbench.report.render.html import html_page, render_html
+from fsbench.report.render.html import html_page, table_section
 from fsbench.report.render.latex import render_latex
 from fsbench.report.render.markdown import render_markdown
 from fsbench.report.render.text import render_text
@@ -47,6 +47,6 @@ def render(tables: Sequence[Table], format: Format) -> str:
     if format == Format.csv:
         return render_csv(tables)
     if format == Format.html:
-        return html_page(map(render_html, tables))
+        return html_page([*map(table_section, tables)])
     one = {Format.text: render_text, Format.markdown: render_markdown, Format.latex: render_latex}
     return "\n\n\n".join(map(one[format], tables))

@@ -1,7 +1,6 @@
 """Tables as plain text that fits an 80-column terminal."""
 
 import textwrap
-from itertools import groupby
 
 from rich.cells import cell_len
 
@@ -12,7 +11,7 @@ GAP = 2
 
 
 def render_text(table: Table) -> str:
-    parts = [_lines(part) for block in table.blocks for part in _split(block)]
+    parts = [_lines(part) for block in table.blocks for part in block.split(_fits)]
     if table.bare:
         return "\n\n".join(map("\n".join, parts))
     ranked = any(
@@ -23,20 +22,6 @@ def render_text(table: Table) -> str:
         textwrap.fill(note, WIDTH, subsequent_indent="  ", break_on_hyphens=False) for note in notes
     ]
     return "\n\n".join([textwrap.fill(table.title, WIDTH), *map("\n".join, [*parts, wrapped])])
-
-
-def _split(block: Block, level: int = 0) -> list[Block]:
-    """Parts that fit, each of whole groups of the outermost header level that allows it."""
-    if _fits(block) or level == len(block.columns[0]):
-        return [block]
-    parts: list[list[int]] = []
-    for _, group in groupby(range(len(block.columns)), lambda i: block.columns[i][: level + 1]):
-        indices = list(group)
-        if parts and _fits(block.only(parts[-1] + indices)):
-            parts[-1] += indices
-        else:
-            parts.append(indices)
-    return [piece for part in parts for piece in _split(block.only(part), level + 1)]
 
 
 def _fits(block: Block) -> bool:

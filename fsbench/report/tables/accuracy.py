@@ -223,6 +223,7 @@ def _records(grid: Grid, suite: str, request: Request) -> list[dict[str, Any]]:
             if result or figure:
                 trials = (result.trials or 0) if result else 0
                 record |= {"trials": trials, **column.condition_fields}
+                record["unverified"] = bool(result and result.is_unverified)
                 if verdict := grid.verdicts.get((label, column)):
                     record |= {"gain": percent(verdict.difference), "p_holm": verdict.p_holm}
                 records.append(record)

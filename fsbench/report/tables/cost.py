@@ -39,7 +39,8 @@ Cost = tuple[Result, dict[str, Any]]
 def cost_table(
     connection: DuckDBPyConnection, request: Request, suite: str, *, title: str
 ) -> Table | None:
-    results = in_column_order(r for r in read_results(connection, suite, request.select) if r.runs)
+    results = read_results(connection, suite, request.select)
+    results = in_column_order(r for r in results if r.runs and not r.is_unverified)
     costs = [(r, cost) for r in results for cost in fetch_dicts(connection, COSTS, r.group_ids)]
     if not costs:
         return None

@@ -32,7 +32,7 @@ class Grid:
         return Mixing(self.finished)
 
     def is_ranked(self, result: Result) -> bool:
-        return not (result.control or result.is_of_a_sweep or self.mixing.has_other_setting(result))
+        return result.is_rankable and not self.mixing.has_other_setting(result)
 
     @cached_property
     def most_runs(self) -> int:

@@ -1,6 +1,7 @@
 """Methods ranked by their mean rank on each dataset, and on all that every method has."""
 
 from collections.abc import Iterator, Sequence
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,13 @@ from fsbench.report.layout import DASH, Block, Cell, Request, Row, Table, counte
 from fsbench.report.mixing import Mixing
 from fsbench.report.results import Result, grouped, in_column_order
 from fsbench.report.suites import namesake_notes
-from fsbench.report.tables.notes import dataset_notes, marked_title, row_notes, sweep_notes
+from fsbench.report.tables.notes import (
+    dataset_notes,
+    marked_title,
+    processor_notes,
+    row_notes,
+    sweep_notes,
+)
 
 COLUMNS = "Mean rank", "Accuracy", "Seconds per run", "Seeds"
 
@@ -48,7 +55,7 @@ def leaderboard_table(
         f"are means over the cells. Seeds is the fewest in any cell, of {episodes} episodes each."
     )
     notes += [*sweep_notes(shown, request), *row_notes(shown), *dataset_notes(shown)]
-    return Table(title, blocks, [meaning, *notes], records)
+    return Table(title, blocks, [meaning, *processor_notes(shown), *notes], records)
 
 
 def _by_task(
@@ -80,7 +87,11 @@ def _coverage_notes(
 def _on_common_cells(finished: Sequence[Result]) -> dict[str, list[Result]]:
     """Each row's results on the cells that every ranked row has."""
     rows = grouped(finished, lambda result: result.label)
-    ranked = [{result.column for result in row} for row in rows.values() if not row[0].control]
+    ranked = [
+        {result.column for result in row}
+        for row in rows.values()
+        if not (row[0].control or row[0].is_unverified)
+    ]
     common: set[Column] = set.intersection(*ranked) if ranked else set()
     kept = {
         label: in_column_order(r for r in row if r.column in common) for label, row in rows.items()
@@ -92,7 +103,7 @@ def _standings(rows: dict[str, list[Result]]) -> list[dict[str, Any]]:
     from scipy.stats import rankdata
 
     means = {label: np.array([r.mean for r in row]).round(10) for label, row in rows.items()}
-    ranked = [label for label, (r, *_) in rows.items() if not (r.control or r.is_of_a_sweep)]
+    ranked = [label for label, row in rows.items() if row[0].is_rankable]
     ranks = rankdata([-means[label] for label in ranked], axis=0) if ranked else []
     mean_rank = {label: float(row.mean()) for label, row in zip(ranked, ranks, strict=True)}
     standings: list[dict[str, Any]] = [
@@ -100,9 +111,10 @@ def _standings(rows: dict[str, list[Result]]) -> list[dict[str, Any]]:
             "label": label,
             "mean_rank": mean_rank.get(label),
             "accuracy": percent(float(means[label].mean())),
-            "seconds": float(np.mean([result.seconds or 0 for result in row])),
+            "seconds": None if row[0].is_unverified else fmean(r.seconds or 0 for r in row),
             "seeds": min(result.seeds for result in row),
             "control": row[0].control,
+            "unverified": row[0].is_unverified,
         }
         for label, row in rows.items()
     ]
@@ -120,7 +132,8 @@ def _block(rows: dict[str, list[Result]], standings: list[dict[str, Any]], mixin
     def row(standing: dict[str, Any]) -> Row:
         results, rank = rows[standing["label"]], standing["mean_rank"]
         first = Cell(f"{rank:.2f}", int(rank == standings[0]["mean_rank"])) if rank else Cell(DASH)
-        texts = f"{standing['accuracy']:.2f}", f"{standing['seconds']:.1f}", str(standing["seeds"])
+        seconds = DASH if standing["seconds"] is None else f"{standing['seconds']:.1f}"
+        texts = f"{standing['accuracy']:.2f}", seconds, str(standing["seeds"])
         title = marked_title(results[0].title, results) + mixing.marks(*results)
         return Row(title, [first, *map(Cell, texts)])
 

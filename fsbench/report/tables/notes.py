@@ -108,6 +108,11 @@ def _measured_notes(grid: Grid, request: Request, source: str | None) -> Iterato
         yield f"{counted(failed, 'run')} failed. `fsbench status` says why."
 
 
+def processor_notes(results: Sequence[Result]) -> Iterator[str]:
+    if len(names := sorted({name for r in results for name in r.processors or ()})) > 1:
+        yield f"Times are from several processors ({'; '.join(names)}). --table cost parts them."
+
+
 def sweep_notes(results: Sequence[Result], request: Request) -> Iterator[str]:
     if request.select:
         yield SELECTED

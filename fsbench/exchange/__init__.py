@@ -1,0 +1,1 @@
+"""Methods that run outside fsbench: data and episodes go out, and predictions come in."""
