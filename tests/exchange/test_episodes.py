@@ -2,6 +2,7 @@
 
 import runpy
 import sys
+from io import StringIO
 from pathlib import Path
 
 import duckdb
@@ -58,7 +59,7 @@ def test_a_methods_own_predictions_score_as_its_runs_did_under_every_condition(c
     ours, theirs = (fsbench.results(query=query.format(name)) for name in ("ours", "propagate"))
     assert len(ours) == 30
     pd.testing.assert_frame_equal(ours, theirs)
-    compared = fsbench.compare("ours", "propagate")
+    compared = pd.read_csv(StringIO(cli("compare", "ours", "propagate", "--format=csv").out))
     assert [*zip(compared.tied, compared.unverified, strict=True)] == [(100, True)] * 6
 
 
