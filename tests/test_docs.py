@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from fsbench.data.own.sources import source_makers
+from fsbench.data.readers.arrays import USUAL_NAMES
 from fsbench.methods.registry import built_in_methods
 from fsbench.suite.locate import read_toml, shipped_suites
 from tests.support import REPOSITORY, made_up, rows
@@ -129,3 +131,14 @@ def test_the_way_to_a_paper_works(cli):
         assert cli(*command.replace("20", "1").split()).code == 0, command
     used = re.findall(r"(?:input|linewidth\]){(\w+)}", blocks("paper.md", "latex")[0])
     assert sorted(used) == sorted(f.stem for f in Path().iterdir() if f.suffix in (".tex", ".pdf"))
+
+
+def test_the_tables_for_own_data_are_valid_and_the_usual_names_are_all_listed():
+    bodies = [block for block in blocks("own-data.md", "toml") if block.startswith("format")]
+    assert len(bodies) == 8
+    source_makers({f"d{n}": tomllib.loads(body) for n, body in enumerate(bodies)}, Path("s.toml"))
+    for role, names in USUAL_NAMES.items():
+        listed = re.search(
+            rf"^\| `{role}` .*\|(.*)\|$", page("own-data.md").partition("## Arrays")[2], re.M
+        )[1]
+        assert set(re.findall(r"\w+", listed.lower())) == set(names)

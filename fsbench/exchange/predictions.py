@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from fsbench.data.readers.common import reading
-from fsbench.data.readers.tables import Sheet, read_table
+from fsbench.data.readers.sheet import Sheet
+from fsbench.data.readers.tables import read_table, role_places
 from fsbench.errors import UserError
 from fsbench.hashing import digest
 from fsbench.store.connection import in_memory, parquet_source
@@ -26,13 +27,13 @@ class Predictions:
         with reading(path, "a table of predictions"):
             is_parquet = path.suffix.casefold() in (".parquet", ".pq")
             sheet = _read_parquet(path) if is_parquet else read_table(path, HEADINGS, encoding)
-            if not set(HEADINGS) <= set(sheet.cells):
+            if not sheet.roles:
                 raise UserError(f"{path} needs columns headed {', '.join(HEADINGS)}.")
-            numbers = sheet.numbers(NUMBERS)
-            for column, values in zip(NUMBERS, numbers.T, strict=True):
+            numbers = sheet.numbers(columns := [sheet.roles[role] for role in NUMBERS])
+            for column, values in zip(columns, numbers.T, strict=True):
                 sheet.refuse((values % 1 != 0) | (abs(values) > 2**53), column, "is not whole")
         rows = pd.DataFrame(numbers.astype(np.int64), sheet.cells.index, NUMBERS)
-        self._name, self._rows = sheet.name, rows.assign(task=sheet.text("task"))
+        self._name, self._rows = sheet.name, rows.assign(task=sheet.text(sheet.roles["task"]))
         self._by_task = dict(iter(self._rows.groupby("task")))
 
     @property
@@ -79,6 +80,6 @@ class Predictions:
 def _read_parquet(path: Path) -> Sheet:
     with in_memory() as connection:
         cells = connection.execute(f"FROM {parquet_source(path)}").df()
-    keys = {spelling: key for key, spellings in HEADINGS.items() for spelling in spellings}
-    cells.columns = [keys.get(name.strip().casefold(), name) for name in cells]
-    return Sheet(str(path), cells.set_axis(cells.index + 1), ",")
+    places = role_places(list(cells), HEADINGS) or {}
+    roles = {role: cells.columns[place] for role, place in places.items()}
+    return Sheet(str(path), cells.set_axis(cells.index + 1), roles=roles)

@@ -62,6 +62,13 @@ def large_enough(dataset: Dataset, classes: Iterable[int], setting: Setting) -> 
     return [label for label in classes if len(dataset.members.get(label, ())) >= setting.per_class]
 
 
+def largest_way(dataset: Dataset, per_class: int, splits: int) -> int:
+    """How many test classes have so many examples, in the split that has fewest. At least 2."""
+    tests = (numbered_split(dataset.split, number).test for number in range(splits))
+    counts = (sum(len(dataset.members.get(c, ())) >= per_class for c in test) for test in tests)
+    return max(min(counts), 2)
+
+
 def fingerprint_without_test(dataset: Dataset, number: int) -> str:
     """Of all that tuning on that split may depend on, which is no test class's label."""
     split = numbered_split(dataset.split, number)

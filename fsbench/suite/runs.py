@@ -128,7 +128,7 @@ def expand_runs(
     """`targets` are the datasets of [test] that could be loaded."""
     entry, tables = point.entry, suite.file.tuned
     fingerprint = cache(partial(fingerprint_without_test, dataset))
-    settings = [None] if suite.edges_only else suite.file.settings(len(dataset.split.test))
+    settings = [None] if suite.edges_only else suite.file.settings(dataset)
     for setting in settings:
         params, tuning = point.params, None
         if tables and setting:

@@ -6,7 +6,9 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator
 
+from fsbench.data.dataset import Dataset
 from fsbench.protocol.setting import Condition, Setting
+from fsbench.protocol.splits import largest_way
 from fsbench.validation import located, validated
 
 T = TypeVar("T")
@@ -111,7 +113,7 @@ class SuiteFile(BaseModel):
     description: str = ""
     datasets: Several[str]
     methods: Several[str]
-    ways: Several[Way] = []  # none: the number of test classes
+    ways: Several[Way] = []  # none: the number of test classes that are large enough
     shots: Several[Positive] = [5]
     availability: Several[Availability] = [(100.0, 100.0)]
     query: Positive = 5
@@ -130,10 +132,14 @@ class SuiteFile(BaseModel):
     search: Tables = {}
     tuned: Annotated[list[Annotated[Tuned, PlainValidator(_tuned)]], BeforeValidator(as_list)] = []
 
-    def settings(self, default_way: int = 2) -> list[Setting]:
-        ways, splits = self.ways or [default_way], range(self.splits)
-        grid = itertools.product(ways, self.shots, self.availability, splits, self.inductive)
+    def settings(self, dataset: Dataset | None = None) -> list[Setting]:
+        """Without `ways`, the dataset's test classes decide."""
+        if self.ways or dataset is None:
+            shapes = list(itertools.product(self.ways or [2], self.shots))
+        else:
+            shapes = [(largest_way(dataset, k + self.query, self.splits), k) for k in self.shots]
+        grid = itertools.product(shapes, self.availability, range(self.splits), self.inductive)
         return [
             Setting(way, shot, self.query, self.episodes, *percents, self.holdout, split, inductive)
-            for way, shot, percents, split, inductive in grid
+            for (way, shot), percents, split, inductive in grid
         ]

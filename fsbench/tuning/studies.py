@@ -122,13 +122,9 @@ def _distinct(entry: Entry, dataset: str, space: SearchSpace, seed: int) -> Iter
 
 def _settings(suite: Suite, dataset: Dataset) -> list[Setting]:
     """Those at the first way and largest shot. No trial is tested, so `episodes` plays no part."""
-    settings = suite.file.settings(len(dataset.split.test))
-    first_way, largest_shot = settings[0].way, max(suite.file.shots)
-    return [
-        replace(setting, episodes=Setting.episodes)
-        for setting in settings
-        if (setting.way, setting.shot) == (first_way, largest_shot)
-    ]
+    settings = [one for one in suite.file.settings(dataset) if one.shot == max(suite.file.shots)]
+    first = [setting for setting in settings if setting.way == settings[0].way]
+    return [replace(setting, episodes=Setting.episodes) for setting in first]
 
 
 def _classes_to_hold_out(dataset: Dataset, setting: Setting, seed: int) -> int:

@@ -90,7 +90,7 @@ def test_listed_examples_are_labelled_in_their_order(cli, text):
     [
         ("id,label\nnöde 1,a\nnöde 99,b", "row 3, column 'id': 'nöde 99' is not among the nodes'"),
         ("id,label\nnöde 1,a\nnöde 2,a", "rows 2 to 3: the only label is 'a'"),
-        ("nöde 1,a\nnöde 2,b\nnöde 1,b", "row 3, column 'id': 'nöde 1' has another label"),
+        ("nöde 1,a\nnöde 2,b\nnöde 1,b", "row 3, column 1: 'nöde 1' has another label"),
         ("id,label\nnöde 1,a\nnöde 2,\nnöde 3,b", "row 3, column 'label': an empty cell is no"),
         ("key,topic\nnöde 1,a\nnöde 2,b", "give the file a header with id and label"),
         ("id,label\n", "lists no examples"),

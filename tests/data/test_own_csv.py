@@ -42,7 +42,7 @@ def test_ids_and_labels_may_be_any_text(load):
         [0, 4],
         [1, 2],
     ]
-    assert dataset.notes == ["Nodes without a label: 1."]
+    assert load(keys="unlabelled = []").notes == ["Nodes without a label: 1."]
 
 
 def per_line(change):
@@ -128,7 +128,7 @@ def test_nothing_is_dropped_in_silence(load):
             r"edges.csv, row 6, column 'target': 'ghost' is not a node",
         ),
         ({"edges": EDGES + "7\n"}, r"edges.csv, row 5, column 'target': an empty cell"),
-        ({"edges": "a,b\n7,007\n"}, r"row 1, column 1: 'a' .* headings source and target"),
+        ({"edges": "a,b\n7,007\n"}, r"row 1, column 1: 'a' .* is a header.*columns = { source"),
         ({"edges": "7\n007\n"}, r"edges.csv has too few columns"),
         (
             {"nodes": NODES + "7,x,1,1\n"},
@@ -149,7 +149,7 @@ def test_nothing_is_dropped_in_silence(load):
         ({"nodes": NODES.replace("x,y", "x,X")}, r"row 1: two columns are headed 'X'"),
         (
             {"nodes": NODES.replace("label", "kind")},
-            r"needs a header with the headings id and label",
+            r"no headings such as id and label.*Row 1 has: id, kind.*columns = { id",
         ),
         ({"nodes": "a\nb\n\nc\nd\n"}, r"row 4, column 1: 'c' follows an empty row"),
         (

@@ -91,7 +91,7 @@ def test_gpn_and_npz_files_give_the_same_graph(load):
 @pytest.mark.parametrize(
     ("replaced", "message"),
     [
-        ({"labels": np.array([{}] * 200)}, "allow_pickle"),
+        ({"labels": np.array([{}] * 200)}, "labels is pickled"),
         ({"labels": np.full(200, 0.5)}, "0.5, which is not a whole number"),
         ({"adj_shape": [10**12, 10**12]}, "nodes, and the limit"),
         ({"attr_shape": [200, 10**12]}, "features, and the limit"),
@@ -158,6 +158,7 @@ def test_torch_geometric_classes(load, cli):
         ("csv", "cora-full-structure", ["19,793 nodes", "63,421 edges", "70 classes"]),
     ],
 )
+@pytest.mark.usefixtures("real_dataset")
 def test_public_samples_load_and_run(cli, format, path, counts):
     path = data_folder() / "samples" / path
     if not path.exists():

@@ -1,7 +1,7 @@
 """From a user's labels to class ids, and from a suite's `split` to a division of them."""
 
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from difflib import get_close_matches
 from typing import Any
 
@@ -10,16 +10,27 @@ import pandas as pd
 
 from fsbench.data.dataset import UNLABELLED, Split
 from fsbench.data.readers.common import natural_order
+from fsbench.data.readers.sheet import whole_number
 from fsbench.errors import UserError
 from fsbench.validation import respelled
 
 ROLES = "train", "validation", "test"
 
 
-def number_classes(labels: np.ndarray) -> tuple[np.ndarray, tuple[str, ...]]:
+def label_text(label: object) -> str:
+    """As the readers give a label that the user has typed."""
+    return whole_number(unicodedata.normalize("NFC", str(label).strip()))
+
+
+def number_classes(
+    labels: np.ndarray, no_labels: Collection[str] = ()
+) -> tuple[np.ndarray, tuple[str, ...]]:
     """Each example's class id, and the classes' names."""
     if labels.dtype.kind == "i":
         labels = np.where(labels == UNLABELLED, "", labels.astype(str))
+    marks = {mark.casefold() for mark in no_labels}
+    unwanted = [name for name in pd.unique(labels) if label_text(name).casefold() in marks]
+    labels = np.where(pd.Series(labels).isin(unwanted), "", labels)
     names = pd.unique(labels[labels != ""])
     if not len(names):
         raise UserError("Every label is empty.")
@@ -68,6 +79,7 @@ def make_split(table: Mapping[str, Any] | None, names: Sequence[str]) -> Split:
 
 def _class_id(name: object, ids: Mapping[str, int], role: str) -> int:
     text = unicodedata.normalize("NFC", str(name).strip())
+    text = text if text in ids else label_text(text)
     # Letter case may tell two classes apart, and matters only then.
     alike = (
         [text] if text in ids else [other for other in ids if other.casefold() == text.casefold()]

@@ -2,22 +2,33 @@
 
 import json
 import re
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, PositiveInt, field_validator
 
 from fsbench.data.dataset import Task
 from fsbench.data.folders import data_folder
 from fsbench.data.graphs import Graph, GraphSet
-from fsbench.data.readers.common import reading
-from fsbench.data.readers.csv_graph import read_csv_graph
+from fsbench.data.own.classes import label_text
+from fsbench.data.readers.arrays import USUAL_NAMES
+from fsbench.data.readers.columns import EDGE_HEADINGS, NODE_HEADINGS
+from fsbench.data.readers.common import noted, reading, unused_files
+from fsbench.data.readers.csv_graph import EDGE_LAYOUTS, TableKeys, read_csv_graph
 from fsbench.data.readers.gin_text import read_gin_text
 from fsbench.data.readers.gpn import read_gpn
+from fsbench.data.readers.mat import read_mat
 from fsbench.data.readers.npz import read_npz
+from fsbench.data.readers.ogb import OgbFolder
 from fsbench.data.readers.tu import read_tu
 from fsbench.errors import UserError
+from fsbench.names import resolve
+from fsbench.validation import respelled
+
+NODE_FILES = r"^nodes\.", "node|label", r"\.content$"
+EDGE_FILES = r"^edges\.", "edge", r"\.(cites|adjlist)$", r"\.(csv|tsv|txt)$", r"^adj|\.mtx$"
 
 
 class Contents(NamedTuple):
@@ -36,6 +47,13 @@ class DataFormat(BaseModel):
     split: dict[str, Any] | None = None
     generated: bool = False
     text_model: str | None = None
+    unlabelled: list[str | int] | str | int | None = None
+
+    @property
+    def no_labels(self) -> list[str]:
+        """The labels that mean none."""
+        given = self.unlabelled if isinstance(self.unlabelled, list) else [self.unlabelled]
+        return [label_text(label) for label in given if label is not None]
 
     def task(self, folder: Path) -> Task:
         return "node"
@@ -55,13 +73,33 @@ class DataFormat(BaseModel):
         return path
 
 
-class Csv(DataFormat):
+class TableFormat(DataFormat):
+    columns: dict[str, str | PositiveInt] = {}
+    ignore: list[str] = []
+    text: list[str] | str = []
+
+    @field_validator("columns")
+    @classmethod
+    def _known_roles(cls, columns: dict[str, Any]) -> dict[str, Any]:
+        return respelled(columns, NODE_HEADINGS | EDGE_HEADINGS, "key of `columns`")
+
+    @property
+    def table_keys(self) -> TableKeys:
+        return TableKeys(self.columns, self.ignore, self.text)
+
+
+class Csv(TableFormat):
     path: str = "."
     nodes: str | None = None
     edges: str | None = None
+    features: str | None = None
+    edge_layout: str | None = None
     encoding: str = "utf-8"
-    ignore: list[str] = []
-    text: list[str] | str = []
+
+    @field_validator("edge_layout")
+    @classmethod
+    def _known_layout(cls, layout: str) -> str:
+        return resolve(layout, EDGE_LAYOUTS, "`edge_layout`")
 
     def read(self, folder: Path) -> Contents:
         path = self.location(folder)
@@ -69,18 +107,52 @@ class Csv(DataFormat):
             raise UserError(
                 f"`path` must be the folder that holds the nodes and edges, not {path}."
             )
-        nodes = path / self.nodes if self.nodes else _only(path, "nodes", r"^nodes\.", "node|label")
-        patterns = r"^edges\.", "edge", r"\.(csv|tsv|txt)$"
-        edges = path / self.edges if self.edges else _only(path, "edges", *patterns, but=nodes)
-        graph, labels, ids, texts = read_csv_graph(
-            nodes, edges, self.encoding, self.ignore, self.text
+        nodes, edges, features = (
+            path / name.replace("\\", "/") if name else None
+            for name in (self.nodes, self.edges, self.features)
         )
+        nodes = nodes or _only(path, "nodes", *NODE_FILES, but=(edges, features))
+        edges = edges or _only(path, "edges", *EDGE_FILES, but=(nodes, features))
+        keys = self.table_keys._replace(encoding=self.encoding, edge_layout=self.edge_layout)
+        graph, labels, ids, texts = read_csv_graph(nodes, edges, features, keys)
+        advice = "" if features else 'If one holds features, say features = "its name".'
+        notes = unused_files(_files(path, but=(nodes, edges, features)), advice)
+        return Contents(noted(graph, *notes), labels, ids=ids, texts=texts)
+
+
+class Graphml(TableFormat):
+    def read(self, folder: Path) -> Contents:
+        from fsbench.data.readers.graphml import read_graphml  # networkx is slow to import
+
+        graph, labels, ids, texts = read_graphml(self.location(folder), self.table_keys)
         return Contents(graph, labels, ids=ids, texts=texts)
 
 
-class Npz(DataFormat):
+class ArrayFormat(DataFormat):
+    keys: dict[str, str] = {}
+
+    @field_validator("keys")
+    @classmethod
+    def _known_roles(cls, keys: dict[str, Any]) -> dict[str, Any]:
+        return respelled(keys, USUAL_NAMES, "key of `keys`")
+
+
+class Npz(ArrayFormat):
     def read(self, folder: Path) -> Contents:
-        return Contents(*read_npz(self.location(folder)))
+        return Contents(*read_npz(self.location(folder), self.keys))
+
+
+class Mat(ArrayFormat):
+    def read(self, folder: Path) -> Contents:
+        return Contents(*read_mat(self.location(folder), self.keys))
+
+
+class Ogb(DataFormat):
+    def task(self, folder: Path) -> Task:
+        return "graph" if OgbFolder(self.location(folder)).has_many_graphs else "node"
+
+    def read(self, folder: Path) -> Contents:
+        return Contents(*OgbFolder(self.location(folder)).read())
 
 
 class Gpn(DataFormat):
@@ -90,7 +162,8 @@ class Gpn(DataFormat):
         path = folder / self.path if (folder / self.path).is_dir() else (folder / self.path).parent
         start = "" if path == folder / self.path else f"^{re.escape(stem)}"
         endings = "_network", "_train.mat", "_test.mat"
-        dataset = read_gpn(*(_only(path, "path", f"{start}{ending}$") for ending in endings))
+        files = (_only(path, "path", f"{start}{ending}$") for ending in endings)
+        dataset = read_gpn(*files, unlabelled=self.no_labels)
         split = {"train": list(dataset.split.train), "test": list(dataset.split.test)}
         return Contents(dataset.inputs, dataset.labels, split, dataset.own_ids)
 
@@ -106,7 +179,8 @@ class GinText(DataFormat):
         if self.split is None and beside.exists():
             with reading(beside, "a split"):
                 split = dict(json.loads(beside.read_bytes()))
-        return Contents(*read_gin_text(path), split)
+        graphs, labels = read_gin_text(path)
+        return Contents(graphs, labels.astype(str), split)
 
 
 class Tu(DataFormat):
@@ -142,7 +216,10 @@ class Pyg(DataFormat):
 
 FORMATS: dict[str, type[DataFormat]] = {
     "csv": Csv,
+    "graphml": Graphml,
     "npz": Npz,
+    "mat": Mat,
+    "ogb": Ogb,
     "gpn": Gpn,
     "gin-text": GinText,
     "tu": Tu,
@@ -150,10 +227,14 @@ FORMATS: dict[str, type[DataFormat]] = {
 }
 
 
-def _only(folder: Path, key: str, *patterns: str, but: Path | None = None) -> Path:
-    """The one file that matches the first pattern that any file matches."""
+def _files(folder: Path, but: Collection[Path | None]) -> list[Path]:
     # Office programs leave lock files beside those that are open.
-    files = [file for file in sorted(folder.glob("[!.~]*")) if file.is_file() and file != but]
+    return [file for file in sorted(folder.glob("[!.~]*")) if file.is_file() and file not in but]
+
+
+def _only(folder: Path, key: str, *patterns: str, but: Collection[Path | None] = ()) -> Path:
+    """The one file that matches the first pattern that any file matches."""
+    files = _files(folder, but)
     for pattern in patterns:
         found = [file for file in files if re.search(pattern, file.name, re.IGNORECASE)]
         if len(found) == 1:

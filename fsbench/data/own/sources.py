@@ -1,5 +1,6 @@
 """The datasets that a suite can name: the built-in ones, and those of its [data] tables."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -12,7 +13,8 @@ from fsbench.data.features import with_words
 from fsbench.data.graphs import Graph
 from fsbench.data.own.classes import make_split, number_classes
 from fsbench.data.own.derived import Derived
-from fsbench.data.own.formats import FORMATS, Csv, DataFormat
+from fsbench.data.own.formats import FORMATS, DataFormat, TableFormat
+from fsbench.data.readers.common import noted
 from fsbench.data.source import Source
 from fsbench.data.text_models import embedded, model_key
 from fsbench.errors import UserError
@@ -23,6 +25,7 @@ NO_TEXTS = (
     "`text_model` needs texts, and this dataset has none. Leave it out, or name a csv table's "
     "columns in `text`."
 )
+NO_LABEL_WORDS = re.compile(r"nan?|n/a|<na>|#n/a|none|null|unknown|unlabell?ed|missing|\?|-", re.I)
 
 
 def source_makers(
@@ -48,7 +51,7 @@ def source_makers(
                     f"`format` is missing. Choose from: {', '.join(FORMATS)}. Or give a `base`."
                 )
             keys = validated(FORMATS[resolve(stated[0], FORMATS, "format")], table)
-            if keys.text_model is not None and not (isinstance(keys, Csv) and keys.text):
+            if keys.text_model is not None and not (isinstance(keys, TableFormat) and keys.text):
                 raise UserError(NO_TEXTS)
         makers[name] = partial(_source, name, keys, suite.resolve())
     return makers
@@ -92,9 +95,11 @@ def _text_model(name: str | None, suite: Path) -> Callable[[], str] | None:
 def _build(name: str, keys: DataFormat, suite: Path) -> Dataset:
     with located(f"{suite.name}: [data.{name}]"):
         inputs, labels, own_split, ids, texts = keys.read(suite.parent)
-        labels, names = number_classes(labels)
+        labels, names = number_classes(labels, keys.no_labels)
         split = make_split(own_split if keys.split is None else keys.split, names)
-        inputs = replace(inputs, notes=(*inputs.notes, *_case_notes(names)))
+        inputs = noted(inputs, *_case_notes(names))
+        if keys.unlabelled is None:
+            inputs = noted(inputs, *_mark_notes(names, isinstance(inputs, Graph)))
         dataset = Dataset(inputs, labels, split, names, ids, texts)
         if not isinstance(inputs, Graph):
             return dataset
@@ -110,4 +115,17 @@ def _case_notes(names: Sequence[str]) -> list[str]:
         f"The labels '{twin}' and '{label}' differ only in letter case, and are two classes."
         for label in names
         if (twin := spellings.setdefault(label.casefold(), label)) != label
+    ]
+
+
+def _mark_notes(names: Sequence[str], of_nodes: bool) -> list[str]:
+    """Of classes that may stand for no label. A graph's class is often -1, and a node's seldom."""
+    negative = [name for name in names if re.fullmatch(r"-\d+(\.0+)?", name)]
+    marks = [name for name in names if NO_LABEL_WORDS.fullmatch(name)]
+    if len(negative) <= 2:  # more are a scale
+        marks += [name for name in negative if of_nodes or name != "-1"]
+    return [
+        f"'{mark}' is read as a class. If it means no label, say unlabelled = [\"{mark}\"], and "
+        "else unlabelled = []."
+        for mark in marks
     ]

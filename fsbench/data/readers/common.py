@@ -1,14 +1,33 @@
 """What the readers share."""
 
-from collections.abc import Iterator
+import gzip
+import re
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple, TypeVar
 from zipfile import ZipFile
 
 import numpy as np
 
-from fsbench.data.limits import check_limits
+from fsbench.data.graphs import Graph, GraphSet
+from fsbench.data.limits import LIMITS, check_limits
 from fsbench.errors import UserError
+
+Inputs = TypeVar("Inputs", bound=Graph | GraphSet)
+MOST_NAMED = 10
+NO_DATA = re.compile(r"[.~]|readme|licen[sc]e|requirements", re.IGNORECASE)
+DATA_ENDINGS = {
+    *("csv", "tsv", "txt", "dat", "gz", "xlsx", "parquet", "json", "npy", "npz", "mat", "mtx"),
+    *("pt", "pkl", "content", "cites", "edges", "edgelist", "adjlist", "feat", "emb", "graphml"),
+}
+
+
+class Edges(NamedTuple):
+    sources: np.ndarray  # positions of nodes
+    targets: np.ndarray
+    notes: tuple[str, ...] = ()
 
 
 @contextmanager
@@ -26,20 +45,54 @@ def reading(path: object, layout: str) -> Iterator[None]:
         raise UserError(f"{path} cannot be read as {layout}: {str(error).rstrip('.')}.") from error
 
 
-def whole_numbers(values: np.ndarray, what: str, least: int = 0) -> np.ndarray:
+def whole_numbers(values: np.ndarray, what: str, least: int | None = 0) -> np.ndarray:
     """A flat array of ids or labels, which MATLAB files hold as floats."""
     flat = np.asarray(values).ravel()
-    wrong = ~np.isfinite(flat) | (flat != np.round(flat)) | (flat < least)
+    if flat.dtype.kind not in "biuf":
+        raise ValueError(f"{what} holds {flat.dtype} values, which are not whole numbers")
+    wrong = ~np.isfinite(flat) | (flat % 1 != 0) | (least is not None and flat < least)
     if wrong.any():
-        raise ValueError(
-            f"{what} holds {flat[wrong][0]}, which is not a whole number from {least} up"
-        )
+        bound = "" if least is None else f" from {least} up"
+        raise ValueError(f"{what} holds {flat[wrong][0]}, which is not a whole number{bound}")
     return flat.astype(np.int64)
 
 
 def check_unpacked_size(archive: ZipFile) -> None:
     """Reading a member stops at the size that it states, so this bounds the memory."""
     check_limits(bytes=sum(member.file_size for member in archive.infolist()))
+
+
+def unpacked(path: Path) -> bytes:
+    """The contents of a file, which may be gzipped."""
+    if path.suffix.casefold() != ".gz":
+        return path.read_bytes()
+    with gzip.open(path) as file:
+        # Seeking unpacks and forgets, so that a huge file is refused before it fills the memory.
+        check_limits(bytes=file.seek(LIMITS["bytes"] + 1))
+        file.seek(0)
+        return file.read()
+
+
+def listed(what: str, names: Iterable[object], advice: str = "") -> tuple[str, ...]:
+    """A note that lists the names, if there are any."""
+    texts = [*map(str, names)]
+    more = f" and {len(texts) - MOST_NAMED:,} more" if len(texts) > MOST_NAMED else ""
+    note = f"{what}: {', '.join(texts[:MOST_NAMED])}{more}. {advice}"
+    return (note.rstrip(),) if texts else ()
+
+
+def unused_files(paths: Iterable[Path], advice: str = "") -> tuple[str, ...]:
+    """A note on those that look like data."""
+    names = (
+        path.name
+        for path in paths
+        if path.suffix.casefold().lstrip(".") in DATA_ENDINGS and not NO_DATA.match(path.name)
+    )
+    return listed("Files that are not used", names, advice)
+
+
+def noted(inputs: Inputs, *notes: str) -> Inputs:
+    return replace(inputs, notes=(*inputs.notes, *notes))
 
 
 def natural_order(names: np.ndarray) -> np.ndarray:

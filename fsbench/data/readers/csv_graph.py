@@ -1,81 +1,104 @@
-"""A graph from a table of nodes and a table of edges, or from a label file and an edge list."""
+"""A graph from a table of nodes, a file of edges, and perhaps one of features."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from fsbench.data.graphs import Graph
-from fsbench.data.readers.common import natural_order, reading
-from fsbench.data.readers.tables import SPACE, Sheet, read_table
+from fsbench.data.readers import edge_layouts
+from fsbench.data.readers.columns import Columns
+from fsbench.data.readers.common import Edges, reading
+from fsbench.data.readers.edge_pairs import from_pairs
+from fsbench.data.readers.feature_file import feature_sheet, with_matrix, with_table
+from fsbench.data.readers.matrices import read_matrix_or_text
+from fsbench.data.readers.node_table import node_sheet
+from fsbench.data.readers.nodes import Nodes, TableGraph
+from fsbench.data.readers.sheet import Sheet
+from fsbench.data.readers.tables import TextFile
 from fsbench.errors import UserError
 from fsbench.names import resolve_all
 
-NODE_HEADINGS = {"id": ("id", "nodeid", "node", "name"), "label": ("label", "class", "category")}
-EDGE_HEADINGS = {
-    "source": ("source", "src", "from", "sourceid", "fromnodeid", "node1"),
-    "target": ("target", "dst", "to", "targetid", "tonodeid", "node2"),
+READERS = {
+    "adjacency-list": edge_layouts.from_adjacency_list,
+    "rows": edge_layouts.from_rows,
+    "matrix": edge_layouts.from_matrix,
 }
+EDGE_LAYOUTS = "pairs", *READERS
+
+
+class TableKeys(NamedTuple):
+    """What the suite says about the files."""
+
+    columns: Columns
+    ignore: Sequence[str]
+    text: Sequence[str] | str
+    encoding: str = "utf-8"
+    edge_layout: str | None = None
 
 
 def read_csv_graph(
-    nodes_path: Path,
-    edges_path: Path,
-    encoding: str,
-    ignore: Sequence[str],
-    text: Sequence[str] = (),
-) -> tuple[Graph, np.ndarray, np.ndarray, list[str] | None]:
-    """The graph, labels, ids and any texts, sorted by id so that the rows' order plays no part."""
-    with reading(nodes_path, "a table of nodes"):
-        nodes = _named_nodes(read_table(nodes_path, NODE_HEADINGS, encoding))
-        ids = nodes.text("id")
-        nodes.refuse(ids == "", "id", "is no id")
-        nodes.refuse(ids.duplicated(), "id", "is the id of an earlier row too")
-        if ids.iloc[-1].casefold() in ("total", "sum") and not nodes.text("label").iloc[-1]:
-            nodes.refuse(ids == ids.iloc[-1], "id", "looks like a row of totals. Remove it")
-        columns = [name for name in nodes.cells if name not in NODE_HEADINGS]
-        ignored = resolve_all(ignore, columns, "column to ignore")
-        written = resolve_all(text, [*columns, "id"], "text column")
-        advice = ". If the column is no feature, list it in `ignore`, or in `text`"
-        features = nodes.numbers([c for c in columns if c not in ignored + written], advice)
-        order = natural_order(ids.to_numpy())
-        parts = zip(*(nodes.text(column).to_numpy()[order] for column in written), strict=True)
-        texts = [" ".join(" ".join(own).split()) for own in parts] or None
+    nodes_path: Path, edges_path: Path, features_path: Path | None, keys: TableKeys
+) -> TableGraph:
+    nodes = _read_nodes(nodes_path, features_path, keys)
     with reading(edges_path, "a table of edges"):
-        edges, index = read_table(edges_path, EDGE_HEADINGS, encoding), pd.Index(ids.iloc[order])
-        ends = list(EDGE_HEADINGS) if "source" in edges.cells else [0, 1]
-        hint = "" if "source" in edges.cells else ". A header needs the headings source and target"
-        positions = []
-        for end in ends:
-            positions.append(index.get_indexer(edges.text(end)))
-            edges.refuse(positions[-1] < 0, end, f"is not a node in {nodes_path.name}{hint}")
-        graph = Graph.from_edges(positions[0], positions[1], features[order])
-    if unused := [str(c + 1 if isinstance(c, int) else c) for c in edges.cells if c not in ends]:
-        note = f"Columns of {edges_path.name} that are not used: {', '.join(unused)}."
-        graph = replace(graph, notes=(*graph.notes, note))
-    return graph, nodes.text("label").to_numpy()[order], index.to_numpy(), texts
+        edges = _read_edges(edges_path, nodes, keys)
+        notes = _alignment_notes(nodes, edges, is_stated="label" in keys.columns)
+        return nodes.graph(edges._replace(notes=edges.notes + notes))
 
 
-def _named_nodes(table: Sheet) -> Sheet:
-    """Without a header, a row is `id label`, or the label of the node that it counts from 0."""
-    cells = table.cells
-    if cells.empty:
-        raise UserError(f"{table.name} has no nodes.")
-    if "id" in cells:
-        return table
-    numbered = pd.to_numeric(cells[0], errors="coerce").notna()
-    # Any other first row could be a header that was not recognised, or a title.
-    plain = numbered.iloc[0] or (table.separator == SPACE and not numbered.any())
-    heading = str(cells.iloc[0, 0]).casefold() in (*NODE_HEADINGS["id"], *NODE_HEADINGS["label"])
-    if cells.shape[1] > 2 or heading or not plain:
-        raise UserError(
-            f"{table.name} needs a header with the headings id and label. Row {cells.index[0]} "
-            f"starts with '{cells.iloc[0, 0]}'."
+def _read_nodes(path: Path, features_path: Path | None, keys: TableKeys) -> Nodes:
+    with reading(path, "a table of nodes"):
+        sheet, features = node_sheet(path, keys.columns, keys.encoding), None
+    if features_path:
+        with reading(features_path, "features"):
+            features = read_matrix_or_text(features_path, keys.encoding)
+            if isinstance(features, TextFile):
+                features = feature_sheet(features, keys.columns, len(sheet.cells))
+    headings = sheet.headings + (features.headings if isinstance(features, Sheet) else [])
+    ignored = resolve_all(keys.ignore, headings, "column to ignore")
+    with reading(path, "a table of nodes"):
+        nodes = Nodes.of(sheet, ignored, keys.text)
+    if features is None:
+        return nodes
+    with reading(features_path, "features"):
+        if isinstance(features, Sheet):
+            return with_table(nodes, features, ignored)
+        return with_matrix(nodes, features, str(features_path))
+
+
+def _read_edges(path: Path, nodes: Nodes, keys: TableKeys) -> Edges:
+    file = read_matrix_or_text(path, keys.encoding)
+    if not isinstance(file, TextFile):
+        return edge_layouts.from_array(file, str(path), nodes)
+    if keys.edge_layout in READERS:
+        return READERS[keys.edge_layout](file, nodes)
+    return from_pairs(file, nodes, keys.columns, is_stated=keys.edge_layout == "pairs")
+
+
+def _alignment_notes(nodes: Nodes, edges: Edges, is_stated: bool) -> tuple[str, ...]:
+    """A heading that is taken for a label, or edges that count from 1, shift every label by one."""
+    sheet, labels = nodes.sheet, nodes.labels
+    if not len(edges.sources):
+        return ()
+    degrees = np.bincount(np.concatenate([edges.sources, edges.targets]), minlength=len(nodes))
+    has_ids = "id" in sheet.roles
+    if not sheet.has_header and not is_stated:
+        first = f"'{labels[0]}', in row {sheet.cells.index[0]} of {sheet.name}"
+        advice = f'If it is a heading, say so with columns = {{ label = "{labels[0]}" }}'
+        is_alone = (labels == labels[0]).sum() == 1 and 2 * len(set(labels)) <= len(labels)
+        if is_alone and not has_ids and not degrees[-1]:
+            raise UserError(
+                f"{first}, is the label of no other node, and the last node has no edges. "
+                f"{advice}. If it is a label, say columns = {{ label = 1 }}."
+            )
+        # pandas heads a column without a name 0.
+        may_be_pandas = not has_ids and labels[0] == "0" and not degrees[-1]
+        if may_be_pandas or (is_alone and not (has_ids and degrees[0])):
+            return (f"{first}, is read as a label. {advice}.",)
+    if not has_ids and not degrees[0]:
+        return (
+            f"Node 0, the first of {sheet.file}, has no edges. If the edges count from 1, put an "
+            "id before each label.",
         )
-    if cells.shape[1] == 2:
-        return replace(table, cells=cells.set_axis(list(NODE_HEADINGS), axis=1))
-    gaps = np.diff(cells.index, prepend=cells.index[0]) > 1
-    table.refuse(gaps, 0, "follows an empty row, which may or may not be a node. Add ids")
-    return replace(table, cells=pd.DataFrame({"id": range(len(cells)), "label": cells[0]}))
+    return ()

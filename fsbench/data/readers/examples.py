@@ -1,6 +1,5 @@
 """A user's lists of a dataset's examples, with labels or without."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from fsbench.data.dataset import Dataset
+from fsbench.data.readers.columns import NODE_HEADINGS
 from fsbench.data.readers.common import natural_order, reading
-from fsbench.data.readers.csv_graph import NODE_HEADINGS
-from fsbench.data.readers.tables import Sheet, read_table
+from fsbench.data.readers.sheet import Sheet
+from fsbench.data.readers.tables import Headings, read_table
 from fsbench.errors import UserError
 
 ID = {"id": (*NODE_HEADINGS["id"], "example", "graph", "graphid")}
@@ -20,10 +20,10 @@ def read_support(path: Path, dataset: Dataset, encoding: str) -> dict[str, list[
     """Each label's ids. The order of the rows plays no part."""
     with reading(path, "a table of labelled examples"):
         sheet, ids = _listed(path, ID | {"label": NODE_HEADINGS["label"]}, dataset, encoding)
-        labels = sheet.text("label")
-    sheet.refuse(labels == "", "label", "is no label. Fill it in, or remove the row")
+        labels = sheet.text(sheet.roles["label"])
+    sheet.refuse(labels == "", sheet.roles["label"], "is no label. Fill it in, or remove the row")
     is_other = labels != labels.groupby(ids).transform("first")
-    sheet.refuse(is_other, "id", "has another label in an earlier row")
+    sheet.refuse(is_other, sheet.roles["id"], "has another label in an earlier row")
     names = np.array(labels.unique(), object)
     if len(names) < 2:
         rows = f"rows {ids.index[0]} to {ids.index[-1]}" if len(ids) > 1 else f"row {ids.index[0]}"
@@ -40,20 +40,22 @@ def read_examples(path: Path, dataset: Dataset, encoding: str) -> list[str]:
 
 
 def _listed(
-    path: Path, headings: Mapping[str, Sequence[str]], dataset: Dataset, encoding: str
+    path: Path, headings: Headings, dataset: Dataset, encoding: str
 ) -> tuple[Sheet, pd.Series]:
     sheet, hint = read_table(path, headings, encoding), ""
     if sheet.cells.empty:
         raise UserError(f"{path} lists no examples.")
-    if "id" not in sheet.cells:
+    if not sheet.roles:
         header = f"a header with {' and '.join(headings)}"
         if sheet.cells.shape[1] != len(headings):
             raise UserError(f"{path} needs {header}, or else just such columns.")
-        sheet = replace(sheet, cells=sheet.cells.set_axis(list(headings), axis=1))
+        sheet = replace(sheet, roles=dict(zip(headings, sheet.cells, strict=True)))
         hint = f". If this row is a title or a header, give the file {header}"
-    ids = sheet.text("id")
+    ids = sheet.text(sheet.roles["id"])
     is_unknown = ~ids.isin(dataset.ids)
     known = f"which run from '{dataset.ids[0]}' to '{dataset.ids[-1]}'"
     hint = hint if is_unknown.iloc[0] else ""
-    sheet.refuse(is_unknown, "id", f"is not among the {dataset.task}s' ids, {known}{hint}")
+    sheet.refuse(
+        is_unknown, sheet.roles["id"], f"is not among the {dataset.task}s' ids, {known}{hint}"
+    )
     return sheet, ids

@@ -44,8 +44,8 @@ def _parse(rows: Iterator[list[str]]) -> tuple[GraphSet, np.ndarray]:
     for _ in range(graph_count):
         size, label = map(int, next(rows))
         check_limits(nodes=offsets[-1] + size)
-        if size < 1 or label < 0:
-            raise ValueError("a graph needs at least one node, and a label from 0 up")
+        if size < 1:
+            raise ValueError("a graph needs at least one node")
         for _ in range(size):
             tag, stated_degree, *rest = next(rows)
             degree = int(stated_degree)

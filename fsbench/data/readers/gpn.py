@@ -1,32 +1,43 @@
 """The layout of GPN's datasets: a `_network` edge list, and MATLAB files of nodes."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from scipy import io, sparse
+from scipy import sparse
 
 from fsbench.data.dataset import UNLABELLED, Dataset, Split
 from fsbench.data.graphs import Graph, canonical
 from fsbench.data.limits import check_limits
-from fsbench.data.readers.common import reading, whole_numbers
+from fsbench.data.readers.common import listed, noted, reading, whole_numbers
+from fsbench.data.readers.mat import mat_arrays
 
 
 class NodeFile(NamedTuple):
     ids: np.ndarray
     features: sparse.csr_array
     labels: np.ndarray
+    notes: tuple[str, ...] = ()
 
 
-def read_gpn(network: Path, train: Path, test: Path, *, holdout: int = 0) -> Dataset:
+def read_gpn(
+    network: Path, train: Path, test: Path, *, holdout: int = 0, unlabelled: Collection[str] = ()
+) -> Dataset:
     """The test file's classes are the test classes."""
-    pairs, parts = read_network(network), (read_nodes(train), read_nodes(test))
+    pairs, parts = read_network(network), [read_nodes(path, unlabelled) for path in (train, test)]
     with reading(f"{train} with {test.name}", "one graph"):
-        if len(shared := np.intersect1d(parts[0].labels, parts[1].labels)):
+        trained, tested = (np.setdiff1d(part.labels, UNLABELLED) for part in parts)
+        if len(shared := np.intersect1d(trained, tested)):
             raise ValueError(f"class {shared[0]} is in both")
-        split = Split.of(np.unique(parts[0].labels), (), np.unique(parts[1].labels), holdout)
-        return assemble(pairs, parts, split)
+        dataset = assemble(pairs, parts, Split.of(trained, (), tested, holdout))
+        with network.open(encoding="utf-8-sig") as file:
+            rows = (line.partition("#")[0].split() for line in file)
+            extra = range(3, len(next(filter(None, rows), [])) + 1)
+    notes = listed(f"Columns of {network.name} that are not used", extra)
+    notes += tuple(note for part in parts for note in part.notes)
+    return replace(dataset, inputs=noted(dataset.inputs, *notes))
 
 
 def read_network(path: Path) -> np.ndarray:
@@ -36,16 +47,17 @@ def read_network(path: Path) -> np.ndarray:
         return whole_numbers(pairs, "the list").reshape(-1, 2)
 
 
-def read_nodes(path: Path) -> NodeFile:
+def read_nodes(path: Path, unlabelled: Collection[str] = ()) -> NodeFile:
     with reading(path, "a MATLAB file with Index, Attributes and Label"):
-        for name, shape, _ in io.whosmat(path):
-            if name == "Attributes":
-                check_limits(nodes=shape[0], features=shape[1])
-        content = io.loadmat(path, variable_names=["Index", "Attributes", "Label"], spmatrix=False)
+        arrays = dict(mat_arrays(path))
+        ids, features, labels = (arrays.pop(name)() for name in ("Index", "Attributes", "Label"))
+        check_limits(nodes=features.shape[0], features=features.shape[1])
+        labels = whole_numbers(labels, "Label", least=None)
         nodes = NodeFile(
-            whole_numbers(content["Index"], "Index"),
-            canonical(content["Attributes"]),
-            whole_numbers(content["Label"], "Label"),
+            whole_numbers(ids, "Index"),
+            canonical(features),
+            np.where(np.isin(labels.astype(str), list(unlabelled)), UNLABELLED, labels),
+            listed(f"Arrays of {path.name} that are not used", arrays),
         )
         if not len(nodes.ids) == nodes.features.shape[0] == len(nodes.labels):
             raise ValueError("the three differ in length")

@@ -1,6 +1,7 @@
 """A dataset class of torch-geometric, which does its own downloading and caching."""
 
 import inspect
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +11,10 @@ from scipy import sparse
 from torch_geometric import datasets, seed_everything
 from torch_geometric.data import Batch, Data, Dataset
 
-from fsbench.data.dataset import UNLABELLED
 from fsbench.data.download import offline
 from fsbench.data.graphs import Graph, GraphSet
-from fsbench.data.readers.common import reading, whole_numbers
+from fsbench.data.readers.arrays import array_labels
+from fsbench.data.readers.common import listed, noted, reading
 from fsbench.errors import UserError
 from fsbench.names import resolve
 
@@ -24,21 +25,53 @@ def read_pyg(
     """One graph with a label per node, or many with a label each."""
     name = resolve(name, datasets.__all__, "torch-geometric dataset")
     with reading(f"torch-geometric's {name}", "a dataset for classification"):
-        graphs = list(_instantiate(getattr(datasets, name), arguments, root))
+        dataset = _instantiate(getattr(datasets, name), arguments, root)
+        graphs = list(dataset)
         if not all(isinstance(graph, Data) and graph.y is not None for graph in graphs):
             raise ValueError("it must have one type of node, and labels")
         data = graphs[0] if len(graphs) == 1 else Batch.from_data_list(graphs)
-        labels = whole_numbers(data.y.numpy(), "y", least=UNLABELLED)
+        labels = array_labels(data.y.numpy(), "y")
         if len(labels) != (data.num_nodes if len(graphs) == 1 else len(graphs)):
             raise ValueError("it must have one label per node of one graph, or one per graph")
         sources, targets = data.edge_index.numpy()
-        x = _features(data)
+        x, notes = _features(data), _notes(dataset, graphs[0])
         if len(graphs) == 1:
-            return Graph.from_edges(sources, targets, x), labels
-        attributes = x.toarray()
-        one_hot = x.shape[1] and (x.data == 1).all() and (np.diff(x.indptr) == 1).all()
-        tags = x.indices if one_hot else np.zeros(len(attributes), int)
-        return GraphSet.from_edges(sources, targets, data.ptr.numpy(), tags, attributes), labels
+            return noted(Graph.from_edges(sources, targets, x), *notes), labels
+        tags, attributes = _tags_and_attributes(dataset, x.toarray())
+        return noted(
+            GraphSet.from_edges(sources, targets, data.ptr.numpy(), tags, attributes), *notes
+        ), labels
+
+
+def _tags_and_attributes(dataset: Any, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """TUDataset puts any attributes first in x, and then a one-hot code for each label column."""
+    count = dataset.num_node_labels if isinstance(dataset, datasets.TUDataset) else 0
+    has_both = 0 < count < x.shape[1]
+    codes, attributes = (x[:, -count:], x[:, :-count]) if has_both else (x, x)
+    ones = np.unique(codes.sum(1))
+    if np.isin(codes, (0, 1)).all() and len(ones) == 1 and ones[0]:
+        joined = np.unique(-codes, axis=0, return_inverse=True)[1].ravel()
+        return codes.argmax(1) if ones[0] == 1 else joined, attributes
+    if x.dtype.kind == "i" and x.shape[1]:  # as molecules have it, with the element first
+        return np.unique(x[:, 0], return_inverse=True)[1], x
+    return np.zeros(len(x), int), x
+
+
+def _notes(dataset: Any, graph: Data) -> tuple[str, ...]:
+    used = "x", "y", "edge_index", "num_nodes"
+    notes = listed("Attributes that are not used", sorted(set(graph.keys()) - set(used)))
+    if isinstance(dataset, datasets.TUDataset):
+        width = dataset.sizes["num_node_attributes"] + dataset.num_node_labels
+        if graph.num_node_features < width:
+            notes += ("The node attributes are not used. Add use_node_attr = true to `arguments`.",)
+    with suppress(AttributeError, NotImplementedError, OSError, ValueError):  # it has no such files
+        raw = max(file.stat().st_mtime for file in Path(dataset.raw_dir).iterdir())
+        if raw > min(Path(file).stat().st_mtime for file in dataset.processed_paths):
+            notes += (
+                f"Files in {dataset.raw_dir} are newer than the processed ones, which are what is "
+                "read. To read them again, add force_reload = true to `arguments` for once.",
+            )
+    return notes
 
 
 def _instantiate(kind: type, arguments: dict[str, Any], root: Path) -> Any:

@@ -1,196 +1,177 @@
-"""Tables of text as people save them, with faults reported by file, row and value."""
+"""Files of text as people and programs save tables: their header, separator and comments."""
 
 import csv
 import io
 import re
-from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
-from fsbench.data.limits import check_limits
+from fsbench.data.readers.common import unpacked
+from fsbench.data.readers.rows import SPACE, read_rows
+from fsbench.data.readers.sheet import UNHEADED, Sheet
 from fsbench.errors import UserError
 
-SPACE = r"\s+"
+Headings = Mapping[str, Sequence[str]]  # for each role, its spellings as `simplified` gives them
 SEPARATORS = "\t", ";", ",", "|", SPACE
-ROWS_ABOVE_HEADER = 50
-THOUSANDS = re.compile(r"(?<=;)-?[1-9]\d{0,2}\.\d{3}(?=;|$)", re.MULTILINE)
-DECIMAL_COMMA = re.compile(r'(^|;)[ "]*[-−+]?[\d.]+,\d[\deE+-]*[ "]*(;|$)', re.MULTILINE)
+ROWS_ABOVE_HEADER, SAMPLED_ROWS = 50, 1000
 COMMENT = re.compile(r"(^|[ \t])#.*$", re.MULTILINE)
+PER_CENT_COMMENTS = re.compile(r"\A(\s*%.*)+")  # at the top, as KONECT has them
+NOT_TEXT = {
+    *(".xls", ".xlsx", ".ods", ".parquet", ".feather", ".h5", ".zip", ".bz2", ".xz"),
+    *(".mat", ".npy", ".npz", ".pt", ".pkl", ".pickle", ".bin"),
+}
+
+
+def read_table(path: Path, headings: Headings, encoding: str) -> Sheet:
+    """With its `roles` if a row has a heading for each, and else with numbered columns."""
+    file = TextFile.read(path, encoding)
+    # In a list of one thing a line, a space separates nothing.
+    separator = "\t" if len(headings) == 1 and file.separator == SPACE else file.separator
+    return file.with_header(headings) or file.without_header(range(len(headings)), separator)
+
+
+def simplified(heading: str) -> str:
+    return re.sub(r"[\s_-]", "", heading.casefold())
 
 
 @dataclass(frozen=True)
-class Sheet:
+class TextFile:
     name: str
-    cells: pd.DataFrame  # indexed by row number in the file; an empty cell is NaN
-    separator: str
+    text: str
 
-    def refuse(self, wrong: np.ndarray | pd.Series, column: Hashable, fault: str) -> None:
-        """Raise for the first row that `wrong` marks."""
-        if wrong.any():
-            row = self.cells.index[np.argmax(wrong)]
-            value = self.cells.at[row, column]
-            place = f"column {column + 1}" if isinstance(column, int) else f"column '{column}'"
-            shown = "an empty cell" if pd.isna(value) else f"'{value}'"
-            raise UserError(f"{self.name}, row {row}, {place}: {shown} {fault}.")
-
-    def text(self, column: Hashable) -> pd.Series:
-        """Trimmed, with accents in one form and 3.0 as 3. An empty cell is ""."""
-        # Values repeat, so each distinct one is tidied once.
-        codes, values = pd.factorize(self._column(column), use_na_sentinel=False)
-        tidy = pd.Series(values, dtype="string").fillna("").str.strip().str.normalize("NFC")
-        if tidy.str.fullmatch(r"(-?\d+[.,]0)?").all():
-            tidy = tidy.str[:-2]
-        return pd.Series(tidy.to_numpy()[codes], self.cells.index, dtype=object)
-
-    def numbers(self, columns: Sequence[Hashable], advice: str = "") -> np.ndarray:
-        """[rows, columns], all finite."""
-        result = np.empty((len(self.cells), len(columns)))
-        for index, column in enumerate(columns):
-            values = self._column(column)
-            if not pd.api.types.is_numeric_dtype(values):
-                values = self._written_numbers(column)
-            result[:, index] = values
-            self.refuse(
-                ~(abs(result[:, index]) <= np.finfo("f4").max), column, f"is not a number{advice}"
-            )
-        return result
-
-    def _column(self, column: Hashable) -> pd.Series:
-        if column not in self.cells:
-            raise UserError(f"{self.name} has too few columns, in row {self.cells.index[0]}.")
-        return self.cells[column]
-
-    def _written_numbers(self, column: Hashable) -> pd.Series:
-        text = self.cells[column].astype(str).str.strip().str.lower()
-        commas = text[text.str.contains(",", na=False)]
-        grouped = len(commas) and commas.str.fullmatch(r"-?[1-9]\d{0,2},\d{3}").all()
-        if (grouped and self.separator != ";") or text.str.contains(
-            ".", regex=False, na=False
-        ).any():
-            fault = "could have a decimal comma or a thousands separator. Use decimal points"
-            self.refuse(text.index.isin(commas.index), column, fault)
-        text = text.str.translate(str.maketrans(",−", ".-")).replace({"true": "1", "false": "0"})
-        return pd.to_numeric(text, errors="coerce")
-
-
-def read_table(path: Path, headings: Mapping[str, Sequence[str]], encoding: str) -> Sheet:
-    """Columns are named by the header if a row has one of each key's `headings`, or else numbered.
-
-    Those headings become their keys, and their cells stay text.
-    """
-    try:
-        text = path.read_text(encoding).removeprefix("\ufeff")
-    except UnicodeError:
-        raise UserError(
-            f"{path} is not {encoding} text. Save it as UTF-8, or name its encoding in the suite: "
-            'Excel on Windows saves encoding = "cp1252".'
-        ) from None
-    for number, line in enumerate(islice(io.StringIO(text), ROWS_ABOVE_HEADER), start=1):
-        for separator in SEPARATORS:
-            if names := _header(line, separator, headings):
-                return _with_header(str(path), text, separator, number, names, list(headings))
-    text = COMMENT.sub("", text)
-    first = text.lstrip().partition("\n")[0]
-    # In a list of one thing a line, a space separates nothing.
-    separator = next(
-        (sign for sign in ";,|" if sign in first), SPACE if len(headings) > 1 else "\t"
-    )
-    return read_rows(str(path), text, separator, text_columns=range(len(headings)))
-
-
-def read_rows(
-    name: str, text: str, separator: str, *, skip: int = 0, text_columns: Sequence[int] = ()
-) -> Sheet:
-    """Numbered columns, without empty rows or trailing empty columns."""
-    body = "\n".join(text.split("\n", skip)[skip:])
-    if not body.strip():
-        return Sheet(name, pd.DataFrame(columns=range(max(text_columns, default=1) + 1)), separator)
-    bare = body if separator == SPACE else _without_quoted(name, body, separator, skip)
-    if separator == ";" and DECIMAL_COMMA.search(body) and (found := THOUSANDS.search(bare)):
-        row = skip + 1 + bare.count("\n", 0, found.start())
-        raise UserError(
-            f"{name}, row {row}: beside decimal commas, the point in '{found[0]}' could separate "
-            "thousands. Save the numbers without such separators."
-        )
-    count = (
-        (lambda line: len(line.split()))
-        if separator == SPACE
-        else (lambda line: line.count(separator) + 1)
-    )
-    width = max(map(count, bare.split("\n")))
-    # Short rows are padded to the widest, and that must not multiply a small file.
-    check_limits(features=width, bytes=width * bare.count("\n"))
-    cells = pd.read_csv(
-        io.BytesIO(body.encode()),
-        sep=separator,
-        names=range(width),
-        dtype=dict.fromkeys(text_columns, object),
-        na_values=[""],
-        keep_default_na=False,
-        skipinitialspace=True,
-        skip_blank_lines=False,
-        low_memory=False,
-    )
-    cells.index += skip + 1
-    filled = cells.notna()
-    last = np.flatnonzero(filled.any()).max(initial=0)
-    return Sheet(name, cells.loc[filled.any(axis=1), :last], separator)
-
-
-def _without_quoted(name: str, body: str, separator: str, skip: int) -> str:
-    """A cell in quotes may hold separators and line ends. A stray quote would swallow rows."""
-
-    def emptied(cell: re.Match[str]) -> str:
-        start, text, trailing = cell.groups()
-        later_lines = text.split("\n")[1:]
-        like_rows = separator == "\t" and all(separator in line for line in later_lines)
-        if later_lines and (trailing.strip() or like_rows):
-            row = skip + 1 + body.count("\n", 0, cell.start())
+    @classmethod
+    def read(cls, path: Path, encoding: str) -> "TextFile":
+        if path.suffix.casefold() in NOT_TEXT:
+            raise UserError(f"{path} is not text. Save it as CSV, or choose another `format`.")
+        try:
+            text = io.TextIOWrapper(io.BytesIO(unpacked(path)), encoding).read()
+        except UnicodeError:
             raise UserError(
-                f"{name}, line {row}: a cell opens with a quote that line {row + len(later_lines)} "
-                "closes. Remove it, or put the cell in quotes and double those within it."
-            )
-        return start + trailing
+                f"{path} is not {encoding} text. Save it as UTF-8, or give its `encoding`: "
+                'Excel on Windows saves "cp1252", and as Unicode text "utf-16".'
+            ) from None
+        return cls(str(path), _with_its_corner(text.removeprefix("\ufeff")))
 
-    sign = re.escape(separator)
-    quoted = rf'(^|{sign}) *"((?:[^"]++|"")*+)"([^{sign}\n]*)'
-    return re.sub(quoted, emptied, body, flags=re.MULTILINE) if '"' in body else body
+    def with_header(self, headings: Headings, first_row_only: bool = False) -> Sheet | None:
+        """If a row near the top has one of each role's headings. Those columns stay text."""
+        lines = list(
+            islice(_filled(self.plain if first_row_only else self.text), ROWS_ABOVE_HEADER)
+        )
+        for place, (row, line) in enumerate(lines[:1] if first_row_only else lines):
+            following = lines[min(place + 1, len(lines) - 1)][1]
+            for separator in SEPARATORS:
+                names = _fields(line.lstrip("#"), separator)
+                places = role_places(names, headings)
+                if places and (separator != SPACE or _is_no_sentence(line, places, following)):
+                    sheet = self._under(row, names, separator, places.values())
+                    return replace(sheet, roles={role: names[at] for role, at in places.items()})
+        return None
+
+    def under_first_row(self) -> Sheet:
+        """With that row as its header, whatever it holds."""
+        row, names = next(self.rows())
+        return self._under(row, names, self.separator, [0])
+
+    def without_header(self, text_columns: Iterable[int] = (), separator: str = "") -> Sheet:
+        separator = separator or self.separator
+        sheet = read_rows(self.name, self.plain, separator, text_columns=list(text_columns))
+        return replace(sheet, notes=self.comment_notes)
+
+    def rows(self) -> Iterator[tuple[int, list[str]]]:
+        """The number and the cells of each row that has any, without empty ones at its end."""
+        for row, line in _filled(self.plain):
+            cells = _fields(line, self.separator)
+            while cells and not cells[-1]:
+                cells.pop()
+            if cells:
+                yield row, cells
+
+    @cached_property
+    def plain(self) -> str:
+        """Without comments. Every row keeps its number."""
+        text = PER_CENT_COMMENTS.sub(lambda found: "\n" * found[0].count("\n"), self.text)
+        return COMMENT.sub("", text)
+
+    @cached_property
+    def separator(self) -> str:
+        """If no header shows it."""
+        lines = [line for _, line in islice(_filled(self.plain), SAMPLED_ROWS)]
+        # The first lines of an adjacency list may hold one node each.
+        first = next((line for line in lines if re.search(r"\S[\s;,|]+\S", line)), "")
+        is_adjacency = bool(lines) and first != lines[0] and first[:1].isdigit()
+        sample = first if is_adjacency else "".join(lines[:1])
+        sign = next((sign for sign in ";,|" if sign in sample), SPACE)
+        tabs = {line.count("\t") for line in lines}
+        if len(tabs) != 1 or tabs == {0} or re.search(r"[;,|] *\t", sample):
+            return sign
+        # Every line has as many tabs, so other signs are within cells.
+        return "\t" if sign != SPACE or len({len(line.split()) for line in lines}) > 1 else SPACE
+
+    @property
+    def comment_notes(self) -> tuple[str, ...]:
+        if self.plain == self.text:
+            return ()
+        pairs = enumerate(zip(self.text.split("\n"), self.plain.split("\n"), strict=True), start=1)
+        return self._skipped("Comments", [row for row, (line, kept) in pairs if line != kept])
+
+    def _under(self, row: int, names: list[str], separator: str, texts: Iterable[int]) -> Sheet:
+        text = self.plain if separator == SPACE else self.text
+        places = {0, *texts} if names[0] == UNHEADED else set(texts)
+        table = read_rows(self.name, text, separator, skip=row, text_columns=list(places))
+        named = {index: name for index, name in enumerate(names) if name or index == 0}
+        repeated = pd.Index([name.casefold() for name in named.values()]).duplicated()
+        if repeated.any():
+            name = list(named.values())[repeated.argmax()]
+            raise UserError(f"{self.name}, row {row}: two columns are headed '{name}'.")
+        for column in table.cells.columns.difference(list(named)):
+            table.refuse(table.cells[column].notna(), column, "stands under no heading")
+        cells = table.cells.reindex(columns=list(named)).rename(columns=named)
+        lines = islice(io.StringIO(self.text), row - 1)
+        above = [number for number, line in enumerate(lines, start=1) if re.search(r"\w", line)]
+        notes = self._skipped("Lines above the header", above)
+        return Sheet(self.name, cells, separator, notes=notes)
+
+    def _skipped(self, what: str, rows: Sequence[int]) -> tuple[str, ...]:
+        if not rows:
+            return ()
+        return (f"{what} skipped in {Path(self.name).name}: {len(rows):,}, from row {rows[0]}.",)
 
 
-def _header(line: str, separator: str, headings: Mapping[str, Sequence[str]]) -> list[str] | None:
-    line = line.lstrip("#").rstrip("\n")
-    fields = (
-        line.split()
-        if separator == SPACE
-        else next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-    )
-    names = [field.strip() for field in fields]
-    plain = [re.sub(r"[\s_-]", "", name.casefold()) for name in names]
-    for key, spellings in headings.items():
-        spelling = next((spelling for spelling in spellings if spelling in plain), None)
-        if spelling is None:
-            return None
-        names[plain.index(spelling)] = key
-    # A sentence in a title or a comment may hold the words too.
-    return None if separator == SPACE and set(names[: len(headings)]) != set(headings) else names
+def _with_its_corner(text: str) -> str:
+    """Between spaces, a header's empty first cell would be lost, and so it gets quotes."""
+    start = re.match(r" ([^\t,;|\n]+)\n(\S.*)", text)
+    return f'""{text}' if start and len(start[1].split()) < len(start[2].split()) else text
 
 
-def _with_header(
-    name: str, text: str, separator: str, row: int, names: list[str], keys: list[str]
-) -> Sheet:
+def _filled(text: str) -> Iterator[tuple[int, str]]:
+    lines = enumerate((found[0] for found in re.finditer("^.*", text, re.MULTILINE)), start=1)
+    return ((row, line) for row, line in lines if line.strip(" \t,;"))
+
+
+def _fields(line: str, separator: str) -> list[str]:
     if separator == SPACE:
-        text = COMMENT.sub("", text)
-    table = read_rows(name, text, separator, skip=row, text_columns=[*map(names.index, keys)])
-    named = {index: heading for index, heading in enumerate(names) if heading}
-    repeated = pd.Index([heading.casefold() for heading in named.values()]).duplicated()
-    if repeated.any():
-        heading = list(named.values())[repeated.argmax()]
-        raise UserError(f"{name}, row {row}: two columns are headed '{heading}'.")
-    # pandas and R save their row numbers in a first column without a heading.
-    for column in table.cells.columns.difference([0, *named]):
-        table.refuse(table.cells[column].notna(), column, "stands under no heading")
-    return Sheet(name, table.cells.reindex(columns=list(named)).rename(columns=named), separator)
+        return [field.strip('"') for field in line.split()]
+    fields = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    return [field.strip() for field in fields]
+
+
+def role_places(names: Sequence[str], headings: Headings) -> dict[str, int] | None:
+    simple, places = [*map(simplified, names)], dict[str, int]()
+    for role, spellings in headings.items():
+        found = (simple.index(spelling) for spelling in spellings if spelling in simple)
+        if (place := next((at for at in found if at not in places.values()), None)) is None:
+            return None
+        places[role] = place
+    return places
+
+
+def _is_no_sentence(line: str, places: Mapping[str, int], following: str) -> bool:
+    """A title or a comment may hold the headings' words too."""
+    come_first = len(places) > 1 and max(places.values()) < len(places)
+    header, row = (re.findall(r'"[^"]*"|\S+', text) for text in (line, following))
+    return come_first or (not line.startswith(("#", "%")) and len(header) == len(row))

@@ -1,7 +1,6 @@
 """TUDataset's layout, in a folder or a zip. A zip is read in place, and never unpacked."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from zipfile import ZipFile
@@ -10,10 +9,14 @@ import numpy as np
 
 from fsbench.data.graphs import GraphSet
 from fsbench.data.limits import check_limits
-from fsbench.data.readers.common import check_unpacked_size, reading
-from fsbench.data.readers.tables import Sheet, read_rows
+from fsbench.data.readers.common import check_unpacked_size, listed, noted, reading, unused_files
+from fsbench.data.readers.rows import read_rows
+from fsbench.data.readers.sheet import Sheet
 
 Files = Mapping[str, Callable[[], bytes]]
+USED_PARTS = "A", "graph_indicator", "graph_labels", "node_labels", "node_attributes"
+UNUSED_PARTS = "edge_labels", "edge_attributes", "graph_attributes"
+RUN_ON = "Node numbers must run on from graph to graph, and not start again in each"
 
 
 def read_tu(path: Path) -> tuple[GraphSet, np.ndarray]:
@@ -31,20 +34,38 @@ def read_tu(path: Path) -> tuple[GraphSet, np.ndarray]:
 
 
 def _parse(files: Files) -> tuple[GraphSet, np.ndarray]:
-    labels = _required(files, "graph_labels").text(0)
+    label_table = _required(files, "graph_labels")
+    labels = label_table.text(0)
     indicator = _required(files, "graph_indicator")
     graph_of_node = _positions(indicator, 0, len(labels), "graph")
     edges = _required(files, "A")
     sources, targets = (_positions(edges, end, len(graph_of_node), "node") for end in (0, 1))
-    edges.refuse(graph_of_node[sources] != graph_of_node[targets], 1, "is in another graph")
+    crosses = graph_of_node[sources] != graph_of_node[targets]
+    edges.refuse(crosses, 1, f"is in another graph than the edge's other end. {RUN_ON}")
     sizes = np.bincount(graph_of_node, minlength=len(labels))
     if not sizes.all():
         raise ValueError(f"graph {sizes.argmin() + 1} has a label but no nodes")
 
+    notes = [
+        note
+        for sheet, used in ((label_table, 1), (edges, 2))
+        for note in listed(
+            f"Columns of {sheet.file} that are not used", range(used + 1, sheet.cells.shape[1] + 1)
+        )
+    ]
+    if 2 * (bare := len(sizes) - len(set(graph_of_node[sources]))) > len(sizes):
+        message = f"{bare:,} of the {len(sizes):,} graphs have no edges. {RUN_ON}"
+        if len(sources) >= len(sizes) and max(sources.max(), targets.max()) < sizes.max():
+            raise ValueError(message)
+        notes.append(f"{message}.")
+
     tags, attributes = np.zeros(len(graph_of_node), int), np.empty((len(graph_of_node), 0))
     if table := _per_node(files, "node_labels", len(tags)):
-        # Several columns make one tag.
         tags = table.cells.groupby(list(table.cells), dropna=False).ngroup().to_numpy()
+        if (width := table.cells.shape[1]) > 1:
+            notes.append(
+                f"The {width} columns of node labels are joined into {tags.max() + 1:,} tags."
+            )
     if table := _per_node(files, "node_attributes", len(tags)):
         attributes = table.numbers(list(table.cells))
 
@@ -53,9 +74,11 @@ def _parse(files: Files) -> tuple[GraphSet, np.ndarray]:
     graphs = GraphSet.from_edges(
         place[sources], place[targets], offsets, tags[order], attributes[order]
     )
-    unused = [part for part in ("edge_labels", "edge_attributes") if _find(files, part)]
-    notes = (*graphs.notes, *(f"The {part.replace('_', ' ')} are not used." for part in unused))
-    return replace(graphs, notes=notes), labels.to_numpy(str)
+    unused = [part for part in UNUSED_PARTS if _find(files, part)]
+    notes += (f"The {part.replace('_', ' ')} are not used." for part in unused)
+    known = {_find(files, part) for part in (*USED_PARTS, *UNUSED_PARTS)}
+    notes += unused_files(Path(name) for name in files if name not in known)
+    return noted(graphs, *notes), labels.to_numpy(str)
 
 
 def _find(files: Files, part: str) -> str | None:
