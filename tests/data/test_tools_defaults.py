@@ -43,8 +43,8 @@ CHANGES = {
     "old Mac": lambda text: text.replace("\n", "\r"),
     "empty lines at the end": lambda text: text + "\n\n",
 }
-# Matrix Market has spaces by definition, and Geom-GCN's vectors have bare commas.
-REFUSED = {"Matrix Market": "separated", "Geom-GCN": "','"}
+# Matrix Market has spaces by definition, and the others' vectors have that sign without quotes.
+REFUSED = {"Matrix Market": "separated", "Geom-GCN": "','", "pandas, arrays": "' '"}
 
 
 @pytest.mark.parametrize("name", TEXT_WRITERS)

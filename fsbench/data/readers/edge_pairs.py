@@ -22,7 +22,7 @@ from fsbench.data.readers.sheet import UNHEADED, Sheet, counts_rows, heading
 from fsbench.data.readers.tables import TextFile
 from fsbench.errors import UserError
 
-ATTRIBUTES = re.compile(r"[ \t,;|]\"?\{(.*)\}\"?[ \t]*$", re.MULTILINE)  # as networkx writes them
+ATTRIBUTES = re.compile(r"[ \t,;|]\"?\{(.*)\}\"?[ \t,;]*$", re.MULTILINE)  # as networkx writes them
 NAME_THEM = (
     'say which columns hold the ends, as in columns = { source = "citing", target = "cited" }'
 )

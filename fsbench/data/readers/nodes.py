@@ -109,7 +109,8 @@ class Nodes:
             return ""
         ranges = [f"from {numbers.min():.0f} to {numbers.max():.0f}" for numbers in (ours, theirs)]
         if "id" in self.sheet.roles:
-            return f", whose ids run {ranges[0]}. Here they run {ranges[1]}"
+            differ = ranges[0] != ranges[1]
+            return f", whose ids run {ranges[0]}. Here they run {ranges[1]}" if differ else ""
         return (
             f", which has no ids, and so counts its nodes {ranges[0]}. Here they run {ranges[1]}. "
             "An id before each label settles it"
