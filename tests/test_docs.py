@@ -10,7 +10,7 @@ from fsbench.methods.registry import built_in_methods
 from fsbench.suite.locate import read_toml, shipped_suites
 from tests.support import REPOSITORY, made_up, rows
 
-PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
+PAGES = [*sorted(REPOSITORY.glob("*.md")), *sorted((REPOSITORY / "docs").glob("*.md"))]
 
 
 def page(name):
@@ -23,8 +23,12 @@ def blocks(name, language):
 
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
 def test_links_lead_somewhere(path):
-    targets = re.findall(r"\]\((?!http)([^)#]+)", path.read_text("utf-8"))
-    assert [target for target in targets if not (path.parent / target).exists()] == []
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)", path.read_text("utf-8")):
+        target = path.parent / file if file else path
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8").lower(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", one).replace(" ", "-") for one in headings]
 
 
 def test_every_query_finds_rows(cli):

@@ -11,6 +11,8 @@ import torch
 
 from fsbench.api.fits import Fit, as_in_a_worker, on_the_whole_graph, trained_fit
 from fsbench.data.dataset import UNLABELLED, Dataset
+from fsbench.data.own.classes import label_notes
+from fsbench.data.readers.common import reading
 from fsbench.data.readers.examples import read_examples, read_support
 from fsbench.data.source import Source
 from fsbench.errors import UserError
@@ -25,6 +27,7 @@ from fsbench.suite.schema import ConditionKeys
 from fsbench.suite.suite import Suite
 
 log = logging.getLogger(__name__)
+HEADER = "id", "label", "score"
 
 
 class Labelling(NamedTuple):
@@ -35,17 +38,41 @@ class Labelling(NamedTuple):
 
 
 def label_examples(
-    suite: Suite, support: Path, examples: Path | None, encoding: str, device: str, database: Path
+    suite: Suite,
+    support: Path,
+    examples: Path | None,
+    out: Path,
+    encoding: str,
+    device: str,
+    database: Path,
 ) -> Labelling:
-    """With the suite's one method. Every input is checked before anything is trained."""
+    """With the suite's one method. The files are checked before anything is trained."""
     source = _only_source(suite)
     dataset = load_with_notes(source)
-    classes = read_support(support, dataset, encoding)
+    _check_out(out, [support, *filter(None, [examples])], dataset)
+    classes = read_support(support, dataset, encoding, source.no_labels or ())
+    for note in label_notes(list(classes), source.no_labels, source.task == "node"):
+        log.warning(f"{support}: {note}")
     ids = read_examples(examples, dataset, encoding) if examples else _unlabelled(dataset, classes)
     run = _nearest_run(suite, source, dataset, len(classes), min(map(len, classes.values())))
     fit, is_restored = _fit(run, dataset, torch.device(parse_devices(device)[0]), database)
-    labels = fit.classify(classes, ids).set_axis(["id", "label", "score"], axis=1)
+    labels = fit.classify(classes, ids).set_axis(HEADER, axis=1)
     return Labelling(labels, run, fit.evaluate().accuracy.mean(), is_restored)
+
+
+def _check_out(out: Path, inputs: list[Path], dataset: Dataset) -> None:
+    """Only earlier predictions give way. A table of every example may be the dataset's own."""
+    if out.suffix.casefold() not in (".csv", ".txt") or out.is_dir():
+        raise UserError(f"--out is a CSV file. Let its name end in .csv, unlike {out}.")
+    if not out.exists():
+        return
+    with reading(out, "earlier predictions"):
+        lines = out.read_bytes().splitlines()
+    is_ours = not lines or (
+        lines[0] == ",".join(HEADER).encode() and len(lines) <= len(dataset.ids)
+    )
+    if not is_ours or out.resolve() in map(Path.resolve, inputs):
+        raise UserError(f"{out} may hold your data, and is not overwritten. Name another file.")
 
 
 def _only_source(suite: Suite) -> Source:

@@ -1,5 +1,8 @@
 """The commands. Those that need torch import it themselves, so that the others start at once."""
 
+from importlib.metadata import version
+from typing import Annotated
+
 import typer
 
 from fsbench.cli import check, data, db, episodes, listing, predict, report, run, sql, tune
@@ -11,6 +14,24 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"fsbench {version('fsbench')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    pass
+
+
 app.command()(run.run)
 app.command()(tune.tune)
 app.command()(predict.predict)

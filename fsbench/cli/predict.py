@@ -8,7 +8,6 @@ from typer import Option
 
 from fsbench.cli import suite_options as shared
 from fsbench.cli.common import Database, Encoding, emit
-from fsbench.errors import UserError
 from fsbench.report.layout import counted
 from fsbench.report.render.csv import csv_text
 from fsbench.store.connection import database_path
@@ -33,7 +32,6 @@ def predict(
     from fsbench.api.predicting import label_examples
     from fsbench.suite.suite import load_suite
 
-    _check_out(out, [support, *filter(None, [examples])])
     loaded = load_suite(
         suite,
         datasets=[dataset] if dataset else (),
@@ -42,7 +40,7 @@ def predict(
         plugins=plugin or (),
     )
     labels, run, accuracy, is_restored = label_examples(
-        loaded, support, examples, encoding, devices, database_path(db)
+        loaded, support, examples, out, encoding, devices, database_path(db)
     )
     rows = labels.round({"score": 6}).itertuples(index=False)
     emit(csv_text(list(labels), rows), out)
@@ -52,15 +50,3 @@ def predict(
         f"{', from saved weights' if is_restored else ''}. As a guide, the same model gets "
         f"{accuracy:.1%} right on the test classes of {data}, {run.setting}."
     )
-
-
-def _check_out(out: Path, inputs: list[Path]) -> None:
-    if out.suffix.casefold() not in (".csv", ".txt") or out.is_dir():
-        raise UserError(f"--out is a CSV file. Let its name end in .csv, unlike {out}.")
-    if out.resolve() in map(Path.resolve, inputs):
-        raise UserError(f"{out} is an input, and is not overwritten. Name another file.")
-    # The dataset's own tables lie near, and their labels would be lost.
-    if out.is_file() and out.stat().st_size:
-        with out.open("rb") as file:
-            if not file.readline(100).startswith(b"id,label,score"):
-                raise UserError(f"{out} holds something else, and is not overwritten.")

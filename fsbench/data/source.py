@@ -22,6 +22,7 @@ class Source:
     expected: Counts | None = None
     generated: bool = False
     own: bool = False  # whether a suite's [data] table defines it
+    no_labels: tuple[str, ...] | None = None  # the labels that mean none, if its table says
     edges_only: "Source | None" = None  # the same graph from fewer files, without its features
     text_model: Callable[[], str] | None = None  # gives its key, if it has one
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -13,6 +14,8 @@ from fsbench.protocol.randomness import stream
 from fsbench.protocol.setting import Setting
 
 ONE_HELD_OUT = "`holdout = 1` gives no validation episode, which needs two classes."
+# By dataset and split. Each hashes the whole dataset, and every row of a suite asks for it.
+_fingerprints: WeakKeyDictionary[Dataset, dict[int, str]] = WeakKeyDictionary()
 
 
 def draw_split(dataset: Dataset, setting: Setting, seed: int) -> Split:
@@ -44,6 +47,11 @@ def numbered_split(own: Split, number: int) -> Split:
     return split
 
 
+def has_one_held_out(dataset: Dataset, holdout: int) -> bool:
+    """Whether that is its only validation class."""
+    return holdout == 1 and not (dataset.split.validation or dataset.split.holdout)
+
+
 def usable(dataset: Dataset, classes: Sequence[int], setting: Setting, role: str) -> list[int]:
     """Those that are large enough. Raises if they are too few for an episode."""
     needs = f"{setting.way}-way needs {setting.way} {role} classes"
@@ -71,6 +79,9 @@ def largest_way(dataset: Dataset, per_class: int, splits: int) -> int:
 
 def fingerprint_without_test(dataset: Dataset, number: int) -> str:
     """Of all that tuning on that split may depend on, which is no test class's label."""
-    split = numbered_split(dataset.split, number)
-    labels = np.where(np.isin(dataset.labels, split.test), UNLABELLED, dataset.labels)
-    return replace(dataset, labels=labels, split=split).fingerprint
+    known = _fingerprints.setdefault(dataset, {})
+    if number not in known:
+        split = numbered_split(dataset.split, number)
+        labels = np.where(np.isin(dataset.labels, split.test), UNLABELLED, dataset.labels)
+        known[number] = replace(dataset, labels=labels, split=split).fingerprint
+    return known[number]

@@ -9,7 +9,13 @@ from fsbench.methods.evaluation import too_many_classes
 from fsbench.protocol.conditions import check_testable
 from fsbench.protocol.inductive import check_inductive
 from fsbench.protocol.setting import Condition, Setting
-from fsbench.protocol.splits import ONE_HELD_OUT, draw_split, large_enough, numbered_split
+from fsbench.protocol.splits import (
+    ONE_HELD_OUT,
+    draw_split,
+    has_one_held_out,
+    large_enough,
+    numbered_split,
+)
 from fsbench.protocol.transfer import check_transfer
 from fsbench.suite.runs import Run
 from fsbench.suite.schema import SuiteFile
@@ -31,7 +37,7 @@ def check_datasets(file: SuiteFile, trained: str, datasets: Datasets) -> None:
     if any(file.inductive):
         with located(trained):
             check_inductive(own)
-    if file.holdout == 1 and not (own.split.validation or own.split.holdout):
+    if has_one_held_out(own, file.holdout):
         warn_once(f"{trained}: {ONE_HELD_OUT} The last weights are tested.")
 
 

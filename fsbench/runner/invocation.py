@@ -102,9 +102,7 @@ class Invocation:
             log.warning("To fill every split, lower `ways`, `shots`, `query` or `splits`.")
 
     def _execute(self) -> None:
-        fits = whole_fits(self.pending, self.finished, self.plan.targets)
-        if self.options.rerun:
-            fits = [tuple(replace(run, saved_fit=None) for run in fit) for fit in fits]
+        fits = whole_fits(self.pending, self.finished, self.plan.targets, self.options.rerun)
         fits = longest_first(fits, self.plan.invocation.datasets)
         runs = {run.id: run for fit in fits for run in fit}
         pending = {run.id for run in self.pending}

@@ -68,7 +68,10 @@ def unfinished(runs: Sequence[Run], finished: Mapping[str, Finished]) -> list[Ru
 
 
 def whole_fits(
-    runs: Sequence[Run], finished: Mapping[str, Finished], targets: Mapping[str, Target]
+    runs: Sequence[Run],
+    finished: Mapping[str, Finished],
+    targets: Mapping[str, Target],
+    rerun: bool,
 ) -> list[FitRuns]:
     """The runs by fit, each fit with its stored runs too, and keeping all that those kept.
 
@@ -77,7 +80,7 @@ def whole_fits(
     stored_by_fit, fits = grouped(finished.values(), lambda stored: stored.fit_id), []
     for asked in by_fit(runs):
         stored = stored_by_fit.get(asked[0].fit_id, []) if asked[0].setting else []
-        saved_fit = _restorable(asked, stored, finished)
+        saved_fit = None if rerun else _restorable(asked, stored, finished)
         members = {run.id: replace(run, saved_fit=saved_fit) for run in asked}
         for other in filter(None, (_like(asked[0], one.identity, targets) for one in stored)):
             members.setdefault(other.id, other)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from types import MappingProxyType
 from typing import Any
 
@@ -127,7 +127,7 @@ def expand_runs(
 ) -> Iterator[Run]:
     """`targets` are the datasets of [test] that could be loaded."""
     entry, tables = point.entry, suite.file.tuned
-    fingerprint = cache(partial(fingerprint_without_test, dataset))
+    fingerprint = partial(fingerprint_without_test, dataset)
     settings = [None] if suite.edges_only else suite.file.settings(dataset)
     for setting in settings:
         params, tuning = point.params, None

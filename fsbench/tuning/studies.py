@@ -18,8 +18,8 @@ from fsbench.protocol.splits import (
     ONE_HELD_OUT,
     draw_split,
     fingerprint_without_test,
+    has_one_held_out,
     large_enough,
-    numbered_split,
 )
 from fsbench.runner.plan import loaded
 from fsbench.search import SearchSpace
@@ -129,8 +129,7 @@ def _settings(suite: Suite, dataset: Dataset) -> list[Setting]:
 
 def _classes_to_hold_out(dataset: Dataset, setting: Setting, seed: int) -> int:
     """0 if there are validation classes."""
-    own = numbered_split(dataset.split, setting.split)
-    if setting.holdout == 1 and not (own.validation or own.holdout):
+    if has_one_held_out(dataset, setting.holdout):
         raise UserError(f"{ONE_HELD_OUT} Raise it, or leave it out and tuning holds classes out.")
     split = draw_split(dataset, setting, seed)
     if len(large_enough(dataset, split.validation, setting)) >= 2:

@@ -108,7 +108,8 @@ def test_other_mistakes_are_named_and_no_data_is_overwritten(cli):
     assert "cannot score 3. Add 3 to the suite's `ways`" in predict(cli, method="maml").err
     assert "--set maml.lr=0.1" in predict(cli, "--set=maml.lr=[0.1, 1]", method="maml").err
     before = Path("nodes.csv").read_bytes()
-    for out in ("nodes.csv", "support.csv"):
+    Path("all.csv").write_text("id,label,score\n" + "a,b,1\n" * 94)
+    for out in ("nodes.csv", "support.csv", "all.csv"):
         assert "is not overwritten" in predict(cli, f"--out={out}").err
     assert Path("nodes.csv").read_bytes() == before
     write_support("1,a\n2,b")
@@ -137,3 +138,12 @@ def test_a_transductive_method_gets_shuffled_queries_as_many_as_in_training(monk
     [queries] = seen
     assert queries.shape == (2, 12)
     assert queries.flatten().tolist() != sorted(queries.flatten().tolist()) == [*range(100, 124)]
+
+
+def test_doubtful_labels_get_a_note_and_a_mark_for_none_is_refused(cli):
+    write_support("nöde 64,Team #1\nnöde 65,team\nnöde 66,-1")
+    notes = predict(cli).err
+    assert all(words in notes for words in ("Comments skipped", "letter case", "'-1' is read as"))
+    suite = Path("small.toml")
+    suite.write_text(suite.read_text().replace("[params", "unlabelled = -1\n[params"))
+    assert "row 3, column 2: '-1' is no label" in predict(cli).err

@@ -1,9 +1,11 @@
 import subprocess
 import sys
+import tomllib
 
 import pytest
+import yaml
 
-from tests.support import made_up, rows
+from tests.support import REPOSITORY, made_up, rows
 
 WITHOUT_TORCH = """
 import sys
@@ -54,3 +56,10 @@ def test_quickstart_fills_its_table(cli):
     assert all(word in out for word in ("TEG†", "FAITH†", "synthetic-graphs (generated)"))
     # Chance is 0.25, and the generated graphs' sizes say nothing about their classes.
     assert rows("SELECT min(mean) > 0.4 FROM summary WHERE method != 'graph-size'") == [(True,)]
+
+
+def test_one_version_is_printed_cited_and_described(cli):
+    number = tomllib.loads((REPOSITORY / "pyproject.toml").read_text())["project"]["version"]
+    assert cli("--version").out == f"fsbench {number}\n"
+    assert yaml.safe_load((REPOSITORY / "CITATION.cff").read_text())["version"] == number
+    assert f"## {number}\n" in (REPOSITORY / "CHANGELOG.md").read_text("utf-8")

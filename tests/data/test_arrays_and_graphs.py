@@ -57,10 +57,13 @@ def test_matlabs_habits_are_read_with_a_note(arrays):
     ]
 
 
-def test_matlab_edges_whose_numbering_is_in_doubt_are_refused():
+def test_edges_whose_numbering_is_in_doubt_are_named():
     io.savemat("g.mat", {"edges": [[1, 2], [2, 3], [3, 4]], "y": TOY.y})
     with pytest.raises(UserError, match="may count from 0 or from 1"):
         load('format = "mat"\npath = "g.mat"')
+    np.savez("g.npz", edges=[[1, 2], [2, 3], [3, 4]], y=TOY.y, features=["words"])
+    doubt, words, *_ = load('format = "npz"\npath = "g.npz"').notes
+    assert ("If edges counts from 1" in doubt, "cannot be the features" in words) == (True, True)
 
 
 def test_every_mark_for_no_label(arrays):
@@ -153,6 +156,10 @@ def test_graphml_attributes_are_columns():
         ("<graphml><graph/><graph/></graphml>", "several graphs"),
         ('<graphml><graph><node id="a"/>\n<node id="a"/></graph></graphml>', "line 2: two nodes"),
         ('<graphml><graph><node id="a"/><node id="b"/><node id="c"/>', "3 nodes, and the limit"),
+        (
+            '<graphml><node id="a"/><edge source="a" target="b"/></graphml>',
+            "ends at 'b', which is no",
+        ),
         ("id,label", "cannot be read as GraphML"),
     ],
 )

@@ -229,3 +229,55 @@ def test_without_ways_only_the_test_classes_that_are_large_enough_count(cli):
     ]
     assert "left out of 2-shot episodes: 5." in outcome.err
     assert "d: Files that are not used: notes.csv" in outcome.err
+
+
+@pytest.mark.parametrize("axis", [0, 1])
+def test_each_axis_of_a_matrix_follows_its_own_ids(axis):
+    clean_nodes(TOY)
+    matrix = pd.DataFrame(TOY.adjacency.toarray())
+    matrix.sample(frac=1, axis=axis, random_state=0).to_csv("edges.csv")
+    assert TOY.is_read_as(load('edge_layout = "matrix"'))
+
+
+@pytest.mark.parametrize(
+    ("node", "label", "sign"),
+    [("Ann {}", "Alpha {}", "\t"), ("{{G{}}}", "c{}", " "), ("%{}", "c{}", " ")],
+)
+def test_odd_names_stay_whole_in_lists_without_a_header(node, label, sign):
+    write(
+        "labels.txt",
+        "".join(f"{node.format(n)}{sign}{label.format(y)}\n" for n, y in enumerate(TOY.y)),
+    )
+    write("edges.txt", "".join(f"{node.format(a)}{sign}{node.format(b)}\n" for a, b in TOY.pairs))
+    assert (load().counts, load().class_name(0)) == ((14, 40, 14, 4), label.format(0))
+
+
+def test_a_first_label_may_be_missing_or_the_word_class():
+    clean_edges(TOY)
+    y = np.r_[np.nan, TOY.y[1:-1], np.nan]
+    pd.Series(y, name="label").to_csv("labels.txt", index=False)
+    assert load().labels.tolist() == [-1, *TOY.y[1:-1], -1]
+    write("labels.txt", Path("labels.txt").read_text().replace('""', "", 1))
+    refused("row 3.*follows an empty row")
+    np.savetxt("labels.txt", y)
+    assert load('unlabelled = "nan"').labels.tolist() == [-1, *TOY.y[1:-1], -1]
+    write("labels.txt", "".join(f"{n} {['class', 'a', 'b', 'c'][n % 4]}\n" for n in range(14)))
+    assert load().counts.examples == 14
+
+
+def test_a_file_of_features_brings_neither_labels_nor_ids_with_it():
+    clean_edges(TOY)
+    write_labels("label")
+    TOY.table.to_csv("x.csv", index_label="id")
+    assert TOY.is_read_as(load('features = "x.csv"'))
+    pd.DataFrame(TOY.x, index=range(1, 15))[::-1].to_csv("x.csv", header=False)
+    refused("'14' is not a node in labels.txt", 'features = "x.csv"')
+    np.save("x.npy", TOY.x * np.nan)
+    refused("x.npy cannot be read.*nan", FEATURES)
+
+
+def test_what_may_be_two_numbers_or_pandas_header_gets_a_note():
+    pd.DataFrame({"label": TOY.y, "feat": "1,0"}).to_csv("nodes.csv", index_label="id")
+    pd.DataFrame(np.c_[TOY.pairs, TOY.pairs[:, 0] + 20]).to_csv("edges.csv", sep="\t", index=False)
+    assert "decimal comma: feat. If a cell holds two numbers" in notes()
+    assert "the header that pandas writes" in notes()

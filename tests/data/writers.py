@@ -1,5 +1,6 @@
 """One random graph, saved as well-known tools save it by default. Each writer gives its keys."""
 
+import csv
 import gzip
 from contextlib import contextmanager
 from pathlib import Path
@@ -165,6 +166,20 @@ def _cora(toy):
     return ""
 
 
+def _r(toy):
+    """write.table quotes all text, and its header has no cell above the row names."""
+    edges = pd.DataFrame(toy.pairs, columns=["V1", "V2"])
+    for name, table in {"nodes": toy.table.reset_index(names="id"), "edges": edges}.items():
+        named = table.set_axis((table.index + 1).astype(str))
+        named.to_csv(f"{name}.txt", sep=" ", index_label=False, quoting=csv.QUOTE_NONNUMERIC)
+    return ""
+
+
+def _word2vec(name, toy):
+    rows = pd.DataFrame(toy.x)[::-1].to_csv(sep=" ", header=False)
+    write(name, "{} {}\n".format(*toy.x.shape) + rows)
+
+
 def _ogb(name, toy):
     Path(name, "raw").mkdir(parents=True)
     counts = {"num-node-list": [len(toy.y)], "num-edge-list": [len(toy.pairs)]}
@@ -213,6 +228,8 @@ TEXT_WRITERS = {
     "networkx matrix": _edges(lambda t: _shuffled(t).to_csv("edges.csv"), MATRIX),
     "Matrix Market": _edges(lambda t: io.mmwrite("g.mtx", t.adjacency)),
     "Matrix Market features": _features("x.mtx", lambda n, t: io.mmwrite(n, t.x)),
+    "R": _r,
+    "word2vec": _features("x.emb", _word2vec),
     "DGL": _dgl,
     "Geom-GCN": _geom_gcn,
     "cora.content": _cora,
@@ -220,6 +237,7 @@ TEXT_WRITERS = {
 WRITERS = TEXT_WRITERS | {
     "SNAP": _edges(_snap),
     "save": _features("x.npy", lambda n, t: np.save(n, t.x)),
+    "save rows": _edges(lambda t: np.save("edge_index.npy", t.data.edge_index), ROWS),
     "save_npz": _edges(lambda t: sparse.save_npz("adj.npz", t.adjacency)),
     "savez": _file(
         "npz", "g.npz", lambda n, t: np.savez(n, edges=t.pairs, features=t.x, labels=t.y)

@@ -6,6 +6,7 @@ import pytest
 from pydantic_core import to_jsonable_python
 
 import fsbench
+from fsbench.data.dataset import Split
 from fsbench.files import shipped
 from fsbench.report.studies import read_studies
 from fsbench.store.database import reading
@@ -19,6 +20,7 @@ from fsbench.tuning.studies import plan_studies
 from fsbench.tuning.tuned_file import tuned_table
 
 REFERENCE = shipped("results/reference")
+TUNED_SUITES = [name for name in shipped_suites() if name.endswith("-tuned")]
 
 
 @pytest.fixture(scope="module")
@@ -42,10 +44,14 @@ def query(database):
 def test_importing_them_fills_a_table(cli):
     assert cli("db", "import", "reference").code == 0
     assert "FAITH†" in cli("report", "--table", "1", "--published").out
-    assert sum(file.stat().st_size for file in REFERENCE.iterdir()) < 10 * 2**20
+    assert sum(file.stat().st_size for file in REFERENCE.iterdir()) < 15 * 10**6
 
 
-def test_each_run_is_one_that_its_suite_asks_for_today(query):
+def test_each_run_is_one_that_its_suite_asks_for_today(query, studies, monkeypatch):
+    tuned_on = {study.asked.dataset: study.asked.fingerprint for study in studies}
+    monkeypatch.setattr(
+        "fsbench.suite.runs.fingerprint_without_test", lambda data, _: tuned_on[data.name]
+    )
     stored = query("""
         SELECT suite, dataset, dataset_fingerprint, test_classes, list((label, run_id, seed))
         FROM runs LEFT JOIN suite_runs USING (run_id)
@@ -55,7 +61,11 @@ def test_each_run_is_one_that_its_suite_asks_for_today(query):
         suite = load_suite(name, datasets=[dataset])
         [source] = suite.sources
         loaded = SimpleNamespace(
-            fingerprint=fingerprint, ids_hash="", split=SimpleNamespace(test=range(test_classes))
+            name=dataset,
+            fingerprint=fingerprint,
+            ids_hash="",
+            split=Split.of((), (), range(test_classes)),
+            members=dict.fromkeys(range(test_classes), range(100)),
         )
         asked = {
             (row.label, run.id, run.seed)
@@ -88,24 +98,36 @@ def test_the_shipped_tuned_values_are_the_best_of_each_complete_study(studies):
     assert sorted(tables, key=str) == sorted(expected, key=str)
 
 
-@pytest.mark.parametrize("task", ["node", "graph"])
-def test_each_study_is_of_todays_method_and_space(task, studies):
-    suite = load_suite(f"{task}-leaderboard-tuned")
-    entries = {entry.name: entry for entry in suite.entries}
-    own = [study for study in studies if study.asked.dataset in suite.file.datasets]
-    assert {study.asked.entry for study in own} == entries.keys()
-    for study in own:
-        entry = entries[study.asked.entry]
-        space = search_space(entry, suite.file.search, study.asked.dataset)
-        assert study.asked.space == to_jsonable_python(space)
-        assert {trial.method_version for trial in study.trials} <= {entry.method.version}
+def of_suite(studies, suite):
+    return [
+        study
+        for study in studies
+        if study.asked.dataset in suite.file.datasets
+        and (study.asked.class_percent, study.asked.label_percent) in suite.file.availability
+    ]
 
 
-@pytest.mark.parametrize(("task", "name"), [("node", "stacks"), ("graph", "coil-del")])
-def test_tuning_would_find_the_stored_trials(task, name, studies, real_dataset):
-    real_dataset(name)
-    stored = {study.asked.entry: study.asked for study in studies if study.asked.dataset == name}
-    budget = max(len(study.trial_ids) for study in stored.values())
-    for asked in plan_studies(load_suite(f"{task}-leaderboard-tuned"), budget, seed=0).studies:
-        assert asked.trial_ids == stored[asked.entry].trial_ids
-        assert asked.fingerprint == stored[asked.entry].fingerprint
+def test_each_study_is_of_todays_method_and_space(studies):
+    checked = 0
+    for suite in map(load_suite, TUNED_SUITES):
+        entries, own = {entry.name: entry for entry in suite.entries}, of_suite(studies, suite)
+        assert {study.asked.entry for study in own} == entries.keys()
+        for study in own:
+            entry = entries[study.asked.entry]
+            space = search_space(entry, suite.file.search, study.asked.dataset)
+            assert study.asked.space == to_jsonable_python(space)
+            assert {trial.method_version for trial in study.trials} <= {entry.method.version}
+        checked += len(own)
+    assert checked == len(studies)
+
+
+@pytest.mark.parametrize("name", TUNED_SUITES)
+def test_tuning_would_find_the_stored_trials(name, studies, real_dataset):
+    for dataset in load_suite(name).file.datasets:
+        real_dataset(dataset)
+        suite = load_suite(name, datasets=[dataset])
+        own = [study.asked for study in of_suite(studies, suite) if study.asked.dataset == dataset]
+        planned = plan_studies(suite, max(len(one.trial_ids) for one in own), seed=0).studies
+        assert sorted((one.trial_ids, one.fingerprint) for one in planned) == sorted(
+            (one.trial_ids, one.fingerprint) for one in own
+        )

@@ -1,5 +1,6 @@
 """From a user's labels to class ids, and from a suite's `split` to a division of them."""
 
+import re
 import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from difflib import get_close_matches
@@ -10,6 +11,7 @@ import pandas as pd
 
 from fsbench.data.dataset import UNLABELLED, Split
 from fsbench.data.readers.common import natural_order
+from fsbench.data.readers.node_table import NO_LABEL
 from fsbench.data.readers.sheet import whole_number
 from fsbench.errors import UserError
 from fsbench.validation import respelled
@@ -88,3 +90,32 @@ def _class_id(name: object, ids: Mapping[str, int], role: str) -> int:
         hint = "".join(f" Did you mean '{near}'?" for near in get_close_matches(text, ids, n=1))
         raise UserError(f"`split.{role}` names '{name}', which is not a class of the data.{hint}")
     return ids[alike[0]]
+
+
+def label_notes(
+    names: Sequence[str], no_labels: Collection[str] | None, of_nodes: bool
+) -> list[str]:
+    """On classes that may not be meant as such."""
+    return _case_notes(names) + (_mark_notes(names, of_nodes) if no_labels is None else [])
+
+
+def _case_notes(names: Sequence[str]) -> list[str]:
+    spellings: dict[str, str] = {}
+    return [
+        f"The labels '{twin}' and '{label}' differ only in letter case, and are two classes."
+        for label in names
+        if (twin := spellings.setdefault(label.casefold(), label)) != label
+    ]
+
+
+def _mark_notes(names: Sequence[str], of_nodes: bool) -> list[str]:
+    """Of classes that may stand for no label. A graph's class is often -1, and a node's seldom."""
+    negative = [name for name in names if re.fullmatch(r"-\d+(\.0+)?", name)]
+    marks = [name for name in names if NO_LABEL.fullmatch(name)]
+    if len(negative) <= 2:  # more are a scale
+        marks += [name for name in negative if of_nodes or name != "-1"]
+    return [
+        f"'{mark}' is read as a class. If it means no label, say unlabelled = [\"{mark}\"], and "
+        "else unlabelled = []."
+        for mark in marks
+    ]

@@ -50,10 +50,12 @@ class DataFormat(BaseModel):
     unlabelled: list[str | int] | str | int | None = None
 
     @property
-    def no_labels(self) -> list[str]:
-        """The labels that mean none."""
+    def no_labels(self) -> tuple[str, ...] | None:
+        """The labels that mean none, if the table says."""
+        if self.unlabelled is None:
+            return None
         given = self.unlabelled if isinstance(self.unlabelled, list) else [self.unlabelled]
-        return [label_text(label) for label in given if label is not None]
+        return tuple(map(label_text, given))
 
     def task(self, folder: Path) -> Task:
         return "node"
@@ -163,7 +165,7 @@ class Gpn(DataFormat):
         start = "" if path == folder / self.path else f"^{re.escape(stem)}"
         endings = "_network", "_train.mat", "_test.mat"
         files = (_only(path, "path", f"{start}{ending}$") for ending in endings)
-        dataset = read_gpn(*files, unlabelled=self.no_labels)
+        dataset = read_gpn(*files, unlabelled=self.no_labels or ())
         split = {"train": list(dataset.split.train), "test": list(dataset.split.test)}
         return Contents(dataset.inputs, dataset.labels, split, dataset.own_ids)
 

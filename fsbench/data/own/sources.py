@@ -1,7 +1,6 @@
 """The datasets that a suite can name: the built-in ones, and those of its [data] tables."""
 
-import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -11,7 +10,7 @@ from fsbench.data.catalogue import CATALOGUE
 from fsbench.data.dataset import Dataset
 from fsbench.data.features import with_words
 from fsbench.data.graphs import Graph
-from fsbench.data.own.classes import make_split, number_classes
+from fsbench.data.own.classes import label_notes, make_split, number_classes
 from fsbench.data.own.derived import Derived
 from fsbench.data.own.formats import FORMATS, DataFormat, TableFormat
 from fsbench.data.readers.common import noted
@@ -25,7 +24,6 @@ NO_TEXTS = (
     "`text_model` needs texts, and this dataset has none. Leave it out, or name a csv table's "
     "columns in `text`."
 )
-NO_LABEL_WORDS = re.compile(r"nan?|n/a|<na>|#n/a|none|null|unknown|unlabell?ed|missing|\?|-", re.I)
 
 
 def source_makers(
@@ -84,6 +82,7 @@ def _source(name: str, keys: DataFormat, suite: Path) -> Source:
         build=partial(_build, name, keys, suite),
         generated=keys.is_generated(),
         own=True,
+        no_labels=keys.no_labels,
         text_model=_text_model(keys.text_model, suite),
     )
 
@@ -95,11 +94,9 @@ def _text_model(name: str | None, suite: Path) -> Callable[[], str] | None:
 def _build(name: str, keys: DataFormat, suite: Path) -> Dataset:
     with located(f"{suite.name}: [data.{name}]"):
         inputs, labels, own_split, ids, texts = keys.read(suite.parent)
-        labels, names = number_classes(labels, keys.no_labels)
+        labels, names = number_classes(labels, keys.no_labels or ())
         split = make_split(own_split if keys.split is None else keys.split, names)
-        inputs = noted(inputs, *_case_notes(names))
-        if keys.unlabelled is None:
-            inputs = noted(inputs, *_mark_notes(names, isinstance(inputs, Graph)))
+        inputs = noted(inputs, *label_notes(names, keys.no_labels, isinstance(inputs, Graph)))
         dataset = Dataset(inputs, labels, split, names, ids, texts)
         if not isinstance(inputs, Graph):
             return dataset
@@ -107,25 +104,3 @@ def _build(name: str, keys: DataFormat, suite: Path) -> Dataset:
             return embedded(dataset, inputs.features, keys.text_model, suite.parent)
         inputs = inputs.with_default_features() if texts is None else with_words(inputs, texts)
         return replace(dataset, inputs=inputs)
-
-
-def _case_notes(names: Sequence[str]) -> list[str]:
-    spellings: dict[str, str] = {}
-    return [
-        f"The labels '{twin}' and '{label}' differ only in letter case, and are two classes."
-        for label in names
-        if (twin := spellings.setdefault(label.casefold(), label)) != label
-    ]
-
-
-def _mark_notes(names: Sequence[str], of_nodes: bool) -> list[str]:
-    """Of classes that may stand for no label. A graph's class is often -1, and a node's seldom."""
-    negative = [name for name in names if re.fullmatch(r"-\d+(\.0+)?", name)]
-    marks = [name for name in names if NO_LABEL_WORDS.fullmatch(name)]
-    if len(negative) <= 2:  # more are a scale
-        marks += [name for name in negative if of_nodes or name != "-1"]
-    return [
-        f"'{mark}' is read as a class. If it means no label, say unlabelled = [\"{mark}\"], and "
-        "else unlabelled = []."
-        for mark in marks
-    ]

@@ -50,8 +50,14 @@ def graph_of_arrays(
         edges = _pairs(arrays[link](), link, nodes, may_count_from_one)
 
     notes, features = edges.notes, sparse.csr_array((nodes, 0))
+    try:
+        features = checked_matrix(arrays[feature]()) if feature else features
+    except ValueError as error:
+        if "features" in keys or feature in PREFERRED:
+            raise
+        # Only its name said that it held the features.
+        notes, feature = (*notes, f"{feature} cannot be the features: {error}."), None
     if feature:
-        features = checked_matrix(arrays[feature]())
         if features.shape[0] != nodes == features.shape[1]:
             features = sparse.csr_array(features.T)
             notes += (f"{feature} is read with a column for each node.",)
@@ -122,6 +128,8 @@ def _pairs(array: Matrix, name: str, nodes: int, may_count_from_one: bool) -> Ed
             f"{name} has neither node 0 nor node {nodes:,}, and so may count from 0 or from 1. "
             "Save a sparse adjacency matrix in its place, and name that in `keys`"
         )
+    elif ends.size and ends.min() > 0:
+        notes.append(f"Node 0 has no edges. If {name} counts from 1, save it counting from 0.")
     if ends.max(initial=0) >= nodes:
         raise ValueError(f"{name} has the node {ends.max():,}, and there are {nodes:,} labels")
     return Edges(ends[0], ends[1], tuple(notes))

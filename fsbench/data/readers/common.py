@@ -18,9 +18,13 @@ from fsbench.errors import UserError
 Inputs = TypeVar("Inputs", bound=Graph | GraphSet)
 MOST_NAMED = 10
 NO_DATA = re.compile(r"[.~]|readme|licen[sc]e|requirements", re.IGNORECASE)
-DATA_ENDINGS = {
-    *("csv", "tsv", "txt", "dat", "gz", "xlsx", "parquet", "json", "npy", "npz", "mat", "mtx"),
-    *("pt", "pkl", "content", "cites", "edges", "edgelist", "adjlist", "feat", "emb", "graphml"),
+BINARY_ENDINGS = {
+    *("xls", "xlsx", "ods", "parquet", "feather", "h5", "hdf5", "zip", "bz2", "xz"),
+    *("mat", "npy", "npz", "pt", "pkl", "pickle", "bin", "rds", "rdata"),
+}
+DATA_ENDINGS = BINARY_ENDINGS | {
+    *("csv", "tsv", "txt", "dat", "gz", "json", "jsonl", "mtx", "graphml", "gml", "gexf"),
+    *("content", "cites", "edges", "edgelist", "adjlist", "feat", "emb"),
 }
 
 

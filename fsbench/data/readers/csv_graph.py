@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fsbench.data.limits import check_limits
 from fsbench.data.readers import edge_layouts
 from fsbench.data.readers.columns import Columns
 from fsbench.data.readers.common import Edges, reading
@@ -24,6 +25,7 @@ READERS = {
     "rows": edge_layouts.from_rows,
     "matrix": edge_layouts.from_matrix,
 }
+NUMBERED = 'columns = { id = "0", label = "1" }'
 EDGE_LAYOUTS = "pairs", *READERS
 
 
@@ -43,7 +45,9 @@ def read_csv_graph(
     nodes = _read_nodes(nodes_path, features_path, keys)
     with reading(edges_path, "a table of edges"):
         edges = _read_edges(edges_path, nodes, keys)
-        notes = _alignment_notes(nodes, edges, is_stated="label" in keys.columns)
+        check_limits(edges=len(edges.sources))
+    notes = _alignment_notes(nodes, edges, is_stated="label" in keys.columns)
+    with reading(features_path or nodes_path, "the nodes' features"):
         return nodes.graph(edges._replace(notes=edges.notes + notes))
 
 
@@ -70,7 +74,7 @@ def _read_nodes(path: Path, features_path: Path | None, keys: TableKeys) -> Node
 def _read_edges(path: Path, nodes: Nodes, keys: TableKeys) -> Edges:
     file = read_matrix_or_text(path, keys.encoding)
     if not isinstance(file, TextFile):
-        return edge_layouts.from_array(file, str(path), nodes)
+        return edge_layouts.from_saved_array(file, str(path), nodes, keys.edge_layout)
     if keys.edge_layout in READERS:
         return READERS[keys.edge_layout](file, nodes)
     return from_pairs(file, nodes, keys.columns, is_stated=keys.edge_layout == "pairs")
@@ -93,6 +97,8 @@ def _alignment_notes(nodes: Nodes, edges: Edges, is_stated: bool) -> tuple[str, 
                 f"{advice}. If it is a label, say columns = {{ label = 1 }}."
             )
         # pandas heads a column without a name 0.
+        if has_ids and (nodes.ids[0], labels[0]) == ("0", "1") and not degrees[0]:
+            return (f"{first}, is read as a label. If the row is a header, say {NUMBERED}.",)
         may_be_pandas = not has_ids and labels[0] == "0" and not degrees[-1]
         if may_be_pandas or (is_alone and not (has_ids and degrees[0])):
             return (f"{first}, is read as a label. {advice}.",)

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import sparse
 
 from fsbench.data.readers.common import Edges
-from fsbench.data.readers.matrices import matrix_edges
+from fsbench.data.readers.matrices import matrix_edges, shape
 from fsbench.data.readers.nodes import Nodes
 from fsbench.data.readers.sheet import UNHEADED, Sheet, counts_rows
 from fsbench.data.readers.tables import TextFile
@@ -53,16 +53,16 @@ def from_matrix(file: TextFile, nodes: Nodes) -> Edges:
             f"needs one of each for the {len(nodes):,} nodes of {nodes.sheet.file}."
         )
     matrix = sparse.csr_array(sheet.numbers(columns))
-    orders = []
-    if row_names is not None and not counts_rows(row_names):
-        orders.append(nodes.rows_by_id(sheet, sheet.cells.columns[0]))
+    axes = [] if row_names is None else [Sheet(file.name, row_names.to_frame(0))]
     # R heads unnamed columns V1, V2 and so on.
-    if sheet.has_header and not counts_rows([name.removeprefix("V") for name in columns]):
-        names = pd.DataFrame({"header": columns}, index=range(1, len(columns) + 1))
-        orders.append(nodes.rows_by_id(Sheet(file.name, names, unit="heading"), "header"))
-    if not orders:
+    if sheet.has_header and columns != [f"V{n + 1}" for n in range(len(columns))]:
+        names = pd.DataFrame(columns, index=range(1, len(columns) + 1))
+        axes.append(Sheet(file.name, names, unit="heading"))
+    if all(counts_rows(axis.text(0)) for axis in axes):
         return from_array(matrix, file.name, nodes, sheet.notes)
-    rows, across = orders[0], orders[-1]
+    # One that only counts, and does not have the ids, is in the order of the other.
+    named = [a for a in axes if not counts_rows(a.text(0)) or set(a.text(0)) == set(nodes.ids)]
+    rows, across = (nodes.rows_by_id(axis, 0) for axis in (named[0], named[-1]))
     edges = matrix_edges(matrix[rows][:, across], sheet.file)
     return edges._replace(notes=(*sheet.notes, *edges.notes))
 
@@ -73,6 +73,21 @@ def from_array(
     edges = matrix_edges(matrix, Path(name).name)
     notes += nodes.check_rows_in_order(name, matrix.shape[0])
     return edges._replace(notes=(*notes, *edges.notes))
+
+
+def from_saved_array(
+    matrix: sparse.csr_array, name: str, nodes: Nodes, layout: str | None
+) -> Edges:
+    """It is an adjacency matrix, unless the layout says that it holds ids."""
+    pairs = matrix.T if layout == "rows" else matrix
+    if layout in ("pairs", "rows") and pairs.shape[1] == 2:
+        cells = pd.DataFrame(pairs.toarray(), index=range(1, pairs.shape[0] + 1))
+        sheet = Sheet(name, cells, roles=ENDS, unit="edge")
+        return Edges(nodes.positions(sheet, 0), nodes.positions(sheet, 1))
+    if matrix.shape[0] != matrix.shape[1] and 2 in matrix.shape:
+        fitting = "pairs" if matrix.shape[1] == 2 else "rows"
+        raise UserError(f'{name} is {shape(matrix)}. Say edge_layout = "{fitting}".')
+    return from_array(matrix, name, nodes)
 
 
 def _from_pairs(sheet: Sheet, file: TextFile, nodes: Nodes) -> Edges:

@@ -17,12 +17,14 @@ from fsbench.data.readers.columns import (
 from fsbench.data.readers.common import Edges, listed
 from fsbench.data.readers.edge_layouts import ENDS, two_rows
 from fsbench.data.readers.nodes import Nodes
-from fsbench.data.readers.rows import SPACE
 from fsbench.data.readers.sheet import UNHEADED, Sheet, counts_rows, heading
 from fsbench.data.readers.tables import TextFile
 from fsbench.errors import UserError
 
-ATTRIBUTES = re.compile(r"[ \t,;|]\"?\{(.*)\}\"?[ \t,;]*$", re.MULTILINE)  # as networkx writes them
+ATTRIBUTES = re.compile(
+    r"[ \t,;|]\"?\{(['\"].*|)\}\"?[ \t,;]*$", re.MULTILINE
+)  # as networkx writes them
+PANDAS_HEADER = re.compile(r"0[,;\t]1\b")
 NAME_THEM = (
     'say which columns hold the ends, as in columns = { source = "citing", target = "cited" }'
 )
@@ -60,13 +62,14 @@ def _without_header(file: TextFile, nodes: Nodes, is_stated: bool) -> Sheet:
         notes += _layout_notes(file, sheet, nodes)
 
     row, first = next(file.rows())
-    if first[0] == UNHEADED and counts_rows(first[1:]) and len(first) > 2:  # pandas' own numbers
+    # Beside row names, two columns are the ends, and so are the first that pandas has numbered.
+    if first[0] == UNHEADED and (len(first) == 3 or (len(first) > 3 and counts_rows(first[1:]))):
         sheet = file.under_first_row()
         sheet = replace(sheet, roles=dict(zip(ENDS, first[1:], strict=False)))
     elif len(first) == 2 and all(map(_is_word, first)) and not any(map(_is_word, nodes.ids)):
         sheet = replace(sheet, cells=sheet.cells[1:])
         notes += (f"Row {row} of {sheet.file} is skipped as a header: {', '.join(first)}.",)
-    elif first == ["0", "1"] and sheet.separator != SPACE and not is_stated:
+    elif PANDAS_HEADER.match(file.text) and counts_rows(first) and not is_stated:
         notes += (
             f"Row {row} of {sheet.file} is read as an edge from 0 to 1. If it is the header that "
             'pandas writes, say columns = { source = "0", target = "1" }, and else edge_layout = '
@@ -82,7 +85,7 @@ def _layout_notes(file: TextFile, sheet: Sheet, nodes: Nodes) -> tuple[str, ...]
     if height in sizes and width in sizes and width > 4:
         raise _other_layout(file, "a matrix", "matrix")
     sources = sheet.text(0).str.removesuffix(":")
-    if not sources.is_unique or not sources.isin(nodes.ids).all():
+    if sources.nunique() < 0.9 * height or not sources.isin(nodes.ids).all():
         return ()
     if not all(sheet.text(column).isin([*nodes.ids, ""]).all() for column in sheet.others[:3]):
         return ()

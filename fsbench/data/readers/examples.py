@@ -1,5 +1,7 @@
 """A user's lists of a dataset's examples, with labels or without."""
 
+import logging
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,15 +15,19 @@ from fsbench.data.readers.sheet import Sheet
 from fsbench.data.readers.tables import Headings, read_table
 from fsbench.errors import UserError
 
+log = logging.getLogger(__name__)
 ID = {"id": (*NODE_HEADINGS["id"], "example", "graph", "graphid")}
 
 
-def read_support(path: Path, dataset: Dataset, encoding: str) -> dict[str, list[str]]:
+def read_support(
+    path: Path, dataset: Dataset, encoding: str, no_labels: Collection[str]
+) -> dict[str, list[str]]:
     """Each label's ids. The order of the rows plays no part."""
     with reading(path, "a table of labelled examples"):
         sheet, ids = _listed(path, ID | {"label": NODE_HEADINGS["label"]}, dataset, encoding)
         labels = sheet.text(sheet.roles["label"])
-    sheet.refuse(labels == "", sheet.roles["label"], "is no label. Fill it in, or remove the row")
+    is_none = labels.str.casefold().isin(["", *map(str.casefold, no_labels)])
+    sheet.refuse(is_none, sheet.roles["label"], "is no label. Fill it in, or remove the row")
     is_other = labels != labels.groupby(ids).transform("first")
     sheet.refuse(is_other, sheet.roles["id"], "has another label in an earlier row")
     names = np.array(labels.unique(), object)
@@ -58,4 +64,11 @@ def _listed(
     sheet.refuse(
         is_unknown, sheet.roles["id"], f"is not among the {dataset.task}s' ids, {known}{hint}"
     )
+    for note in sheet.notes:
+        log.warning(note)
+    if not sheet.has_header and [*sheet.cells.iloc[0].astype(str)] in (["0"], ["0", "1"]):
+        log.warning(
+            f"Row {ids.index[0]} of {path} is read as an example. If it is the header that pandas "
+            f"writes, put {' and '.join(headings)} in its place."
+        )
     return sheet, ids

@@ -38,11 +38,16 @@ def feature_matrix(sheet: Sheet, columns: Sequence[Hashable]) -> tuple[np.ndarra
         _vectors(sheet, c) if _holds_vectors(sheet, c) else sheet.numbers([c], advice) for c in used
     ]
     named = [c for c in used if isinstance(c, str)]
-    doubtful = [c for c in named if NO_FEATURE.search(c) or _is_a_numbering(cells[c])]
+    doubtful = [c for c in named if NO_FEATURE.search(c) or is_a_numbering(cells[c])]
     notes = listed(f"Columns of {sheet.file} that are not used", map(heading, unused)) + listed(
         f"Columns of {sheet.file} that are features, but look like ids, labels or a split",
         doubtful,
         "If they are, list them in `ignore`.",
+    )
+    notes += listed(
+        f"Columns of {sheet.file} that are read as one number with a decimal comma",
+        (column for column in named if _may_be_pairs(column, cells[column])),
+        "If a cell holds two numbers, put them in brackets.",
     )
     return np.hstack([np.empty((len(cells), 0)), *parts]), notes
 
@@ -53,7 +58,14 @@ def _is_no_feature(column: Hashable, values: pd.Series) -> bool:
     return bool(is_known or values.isna().all())
 
 
-def _is_a_numbering(values: pd.Series) -> bool:
+def _may_be_pairs(column: str, values: pd.Series) -> bool:
+    if pd.api.types.is_numeric_dtype(values):
+        return False
+    digits = r"-?\d+" if re.match("feat|emb|vec", column, re.IGNORECASE) else "[01]"
+    return bool(values.astype(str).str.fullmatch(f"{digits},{digits}").all())
+
+
+def is_a_numbering(values: pd.Series) -> bool:
     is_numeric = pd.api.types.is_numeric_dtype(values)
     return is_numeric and looks_like_ids(values) and counts_rows(values.sort_values())
 

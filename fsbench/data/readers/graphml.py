@@ -62,6 +62,7 @@ def _check_structure(content: bytes) -> None:
     """What networkx would expand without a limit, merge or pass over."""
     parser, counts = expat.ParserCreate(), Counter[str]()
     ids: set[str] = set()
+    ends: dict[str, int] = {}  # and the first line of each
 
     def refuse_entity(*_: object) -> None:
         raise ValueError("it declares XML entities, which could expand without a limit")
@@ -75,8 +76,13 @@ def _check_structure(content: bytes) -> None:
             if (own := attributes.get("id", "")) in ids:
                 raise ValueError(f"line {parser.CurrentLineNumber}: two nodes have the id '{own}'")
             ids.add(own)
+        elif name == "edge":
+            for end in ("source", "target"):
+                ends.setdefault(attributes.get(end, ""), parser.CurrentLineNumber)
 
     parser.EntityDeclHandler, parser.StartElementHandler = refuse_entity, count
     parser.Parse(content, True)
     if not ids:
         raise ValueError("it has no nodes")
+    if (unknown := next((end for end in ends if end not in ids), None)) is not None:
+        raise ValueError(f"line {ends[unknown]}: an edge ends at '{unknown}', which is no node")

@@ -20,6 +20,7 @@ from fsbench.data.readers.sheet import UNHEADED, Sheet, heading
 from fsbench.data.readers.tables import TextFile, simplified
 from fsbench.errors import UserError
 
+NO_LABEL = re.compile(r"nan?|n/a|<na>|#n/a|none|null|unknown|unlabell?ed|missing|\?|-", re.I)
 PANDAS_INDEX = re.compile(r"Unnamed: 0(\.\d+)*")  # what it calls one that it has read back
 NAME_THEM = 'Say which columns they are, as in columns = { id = "paper", label = "topic" }'
 
@@ -35,10 +36,18 @@ def node_sheet(path: Path, columns: Columns, encoding: str) -> Sheet:
         raise UserError(f"{path} has no nodes.")
     if "label" not in sheet.roles:
         raise UserError("`columns` has a number for the ids. Give it one for the label too.")
-    if sheet.cells.shape[1] == 1:
-        gaps = np.diff(sheet.cells.index, prepend=sheet.cells.index[0]) > 1
-        fault = "follows an empty row, which may or may not be a node. Add ids"
-        sheet.refuse(gaps, sheet.roles["label"], fault)
+    return _line_by_line(sheet, file) if sheet.cells.shape[1] == 1 else sheet
+
+
+def _line_by_line(sheet: Sheet, file: TextFile) -> Sheet:
+    """A row's place is its id, so every line counts. pandas writes no label as two quotes."""
+    lines = pd.Series(file.text.split("\n")).str.strip()
+    rows = sheet.cells.index.union(lines.index[lines == '""'] + 1)
+    sheet = replace(sheet, cells=sheet.cells.reindex(rows))
+    gaps = np.diff(rows, prepend=rows[0]) > 1
+    gaps[0] = sheet.has_header and not lines[rows[0] - 2]
+    fault = "follows an empty row, which may or may not be a node. Add ids"
+    sheet.refuse(gaps, sheet.roles["label"], fault)
     return sheet
 
 
@@ -55,7 +64,10 @@ def _with_header(file: TextFile, columns: Columns) -> Sheet | None:
     headings = spellings(NODE_HEADINGS, columns)
     if (sheet := file.with_header(headings)) or "id" in columns:
         return sheet
-    # A label further down may be the word itself.
+    # A label may be the word itself, further down or after an id.
+    _, first = next(file.rows(), (1, []))
+    if "label" not in columns and len(first) == 2 and first[0].isdigit():
+        return None
     sheet = file.with_header({"label": headings["label"]}, first_row_only="label" not in columns)
     return sheet and _with_ids(sheet)
 
@@ -91,7 +103,11 @@ def _without_header(file: TextFile) -> Sheet:
 
     is_number = pd.to_numeric(sheet.cells[0], errors="coerce").notna()
     # Any other first row could be a header that was not recognised, or a title.
-    is_data = is_number.iloc[0] or (sheet.separator in (SPACE, "\t") and not is_number.any())
+    is_data = (
+        is_number.iloc[0]
+        or bool(NO_LABEL.fullmatch(str(first[0])))
+        or (sheet.separator in (SPACE, "\t") and not is_number.any())
+    )
     is_data &= not any(simplified(str(first[0])) in names for names in NODE_HEADINGS.values())
     if width <= 2 and is_data:
         return replace(sheet, roles={"label": 0} if width == 1 else {"id": 0, "label": 1})

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from fsbench.data.readers.common import unpacked
+from fsbench.data.readers.common import BINARY_ENDINGS, unpacked
 from fsbench.data.readers.rows import SPACE, read_rows
 from fsbench.data.readers.sheet import UNHEADED, Sheet
 from fsbench.errors import UserError
@@ -20,11 +20,7 @@ Headings = Mapping[str, Sequence[str]]  # for each role, its spellings as `simpl
 SEPARATORS = "\t", ";", ",", "|", SPACE
 ROWS_ABOVE_HEADER, SAMPLED_ROWS = 50, 1000
 COMMENT = re.compile(r"(^|[ \t])#.*$", re.MULTILINE)
-PER_CENT_COMMENTS = re.compile(r"\A(\s*%.*)+")  # at the top, as KONECT has them
-NOT_TEXT = {
-    *(".xls", ".xlsx", ".ods", ".parquet", ".feather", ".h5", ".zip", ".bz2", ".xz"),
-    *(".mat", ".npy", ".npz", ".pt", ".pkl", ".pickle", ".bin"),
-}
+PER_CENT_COMMENTS = re.compile(r"\A(\s*%(?!\d).*)+")  # at the top, as KONECT has them
 
 
 def read_table(path: Path, headings: Headings, encoding: str) -> Sheet:
@@ -46,7 +42,7 @@ class TextFile:
 
     @classmethod
     def read(cls, path: Path, encoding: str) -> "TextFile":
-        if path.suffix.casefold() in NOT_TEXT:
+        if path.suffix.casefold().lstrip(".") in BINARY_ENDINGS:
             raise UserError(f"{path} is not text. Save it as CSV, or choose another `format`.")
         try:
             text = io.TextIOWrapper(io.BytesIO(unpacked(path)), encoding).read()
@@ -107,10 +103,12 @@ class TextFile:
         sample = first if is_adjacency else "".join(lines[:1])
         sign = next((sign for sign in ";,|" if sign in sample), SPACE)
         tabs = {line.count("\t") for line in lines}
-        if len(tabs) != 1 or tabs == {0} or re.search(r"[;,|] *\t", sample):
+        if len(tabs) != 1 or "\t" not in lines[-1].strip() or re.search(r"[;,|] *\t", sample):
             return sign
-        # Every line has as many tabs, so other signs are within cells.
-        return "\t" if sign != SPACE or len({len(line.split()) for line in lines}) > 1 else SPACE
+        # Every line has as many tabs, so other signs and the spaces in names are within cells.
+        is_ragged = len({len(line.split()) for line in lines}) > 1
+        has_names = any(re.search(r"[^\W\d] +\S|\S +[^\W\d]", line) for line in lines)
+        return "\t" if sign != SPACE or is_ragged or has_names else SPACE
 
     @property
     def comment_notes(self) -> tuple[str, ...]:
@@ -143,9 +141,16 @@ class TextFile:
 
 
 def _with_its_corner(text: str) -> str:
-    """Between spaces, a header's empty first cell would be lost, and so it gets quotes."""
-    start = re.match(r" ([^\t,;|\n]+)\n(\S.*)", text)
-    return f'""{text}' if start and len(start[1].split()) < len(start[2].split()) else text
+    """R leaves out the empty cell above row names, and between spaces it would be lost."""
+    if found := re.match(r"( ?)(.+)\n(\S.*)", text):
+        indent, header, row = found.groups()
+        for separator in SEPARATORS:
+            names, sign = _fields(header, separator), " " if separator == SPACE else separator
+            is_of_r = header == sign.join(f'"{name}"' for name in names) and row.startswith('"')
+            is_of_pandas = indent and separator == SPACE and not re.search(r"[\t,;|]", header)
+            if (is_of_r or is_of_pandas) and len(_fields(row, separator)) == len(names) + 1:
+                return f'""{sign}{text.removeprefix(" ")}'
+    return text
 
 
 def _filled(text: str) -> Iterator[tuple[int, str]]:
@@ -155,7 +160,7 @@ def _filled(text: str) -> Iterator[tuple[int, str]]:
 
 def _fields(line: str, separator: str) -> list[str]:
     if separator == SPACE:
-        return [field.strip('"') for field in line.split()]
+        return [field.strip('"') for field in re.findall(r'"[^"]*"|\S+', line)]
     fields = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
     return [field.strip() for field in fields]
 
@@ -173,5 +178,5 @@ def role_places(names: Sequence[str], headings: Headings) -> dict[str, int] | No
 def _is_no_sentence(line: str, places: Mapping[str, int], following: str) -> bool:
     """A title or a comment may hold the headings' words too."""
     come_first = len(places) > 1 and max(places.values()) < len(places)
-    header, row = (re.findall(r'"[^"]*"|\S+', text) for text in (line, following))
+    header, row = (_fields(text, SPACE) for text in (line, following))
     return come_first or (not line.startswith(("#", "%")) and len(header) == len(row))
