@@ -36,6 +36,7 @@ from fsbench.validation import validated
 log = logging.getLogger(__name__)
 Ids = Iterable[str | int]
 INDEPENDENT_QUERIES = 500
+BALLAST = 0.6  # chosen on validation classes. More gains little, and takes twice as long.
 
 
 class Fit:
@@ -102,9 +103,10 @@ class Fit:
         if isinstance(examples, Iterator):  # it is read twice
             examples = list(examples)
         positions, seed = self._positions(examples, "`examples`"), self._problem.seed
+        ballast = BALLAST if self.model.transductive else 0
         with self._as_after_training():
             classes, scores = likeliest_classes(
-                predictor(self.model), members, positions, self._queries_per_episode, seed
+                predictor(self.model), members, positions, self._queries_per_episode, seed, ballast
             )
         names = list(support)
         predicted = [names[index] for index in classes]

@@ -136,8 +136,10 @@ def test_a_transductive_method_gets_shuffled_queries_as_many_as_in_training(monk
     monkeypatch.setattr(fit.model, "predict", lambda e: seen.append(e.query) or predict(e))
     fit.classify({"a": [1], "b": [2]}, range(100, 124))
     [queries] = seen
-    assert queries.shape == (2, 12)
-    assert queries.flatten().tolist() != sorted(queries.flatten().tolist()) == [*range(100, 124)]
+    assert queries.shape == (4, 12)
+    asked, supports = queries[:, :6].flatten().tolist(), queries[:, 6:].tolist()
+    assert asked != sorted(asked) == [*range(100, 124)]
+    assert supports == [[1, 1, 1, 2, 2, 2]] * 4
 
 
 def test_doubtful_labels_get_a_note_and_a_mark_for_none_is_refused(cli):

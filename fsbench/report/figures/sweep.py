@@ -63,10 +63,12 @@ def _draw(
             means = [*map(fmean, units)]
             canvas.line(validation[0], name, x, means, map(spread.of, units))
             best = x[means.index(max(means))], 100 * max(means)
-            validation[0].plot(*best, "o", color="black", markersize=9, fillstyle="none")
+            validation[0].plot(
+                *best, "o", color="black", markersize=9, fillstyle="none", clip_on=False
+            )
 
-    heading = f"{cells[0].dataset_heading}, {cells[0].column.setting}"
-    heading = textwrap.fill(heading, 46 // len(panels))
+    lines = cells[0].dataset_heading, cells[0].column.setting
+    heading = "\n".join(textwrap.fill(line, 46 // len(panels)) for line in lines)
     step = -(-len(values) // MOST_TICKS)
     ticks = [shortened(text, 14) for *_, text in values[::step]]
     is_crowded = len(ticks) * (max(map(len, ticks)) + 1) * len(panels) > 2 * ROOM_FOR_TICKS
