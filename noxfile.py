@@ -6,7 +6,7 @@ nox.options.default_venv_backend = "none"
 IN_PARALLEL = "--numprocesses=auto", "--maxprocesses=4", "--dist=worksteal"
 BENCHMARKS = (
     *("nodes", "graphs", "speedups", "large", "labelling", "growth", "harness"),
-    *("loading", "workarounds", "released", "devices"),
+    *("loading", "workarounds", "released", "devices", "selection"),
 )
 
 
