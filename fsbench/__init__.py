@@ -8,7 +8,8 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 _HOMES = {
-    "api.fits": ["Fit", "evaluate", "fit"],
+    "api.fits": ["Fit"],
+    "api.training": ["evaluate", "fit"],
     "api.loading": ["load_fit"],
     "api.reading": ["results", "table"],
     "api.running": ["draw_episodes", "load_dataset", "run"],
@@ -29,10 +30,11 @@ _HOMES = {
 }
 
 if TYPE_CHECKING:
-    from fsbench.api.fits import Fit, evaluate, fit
+    from fsbench.api.fits import Fit
     from fsbench.api.loading import load_fit
     from fsbench.api.reading import results, table
     from fsbench.api.running import draw_episodes, load_dataset, run
+    from fsbench.api.training import evaluate, fit
     from fsbench.data.graphs import Graph, GraphSet
     from fsbench.errors import UserError
     from fsbench.methods.base import GraphMethod, NodeMethod

@@ -6,7 +6,8 @@ from typing import Any
 
 import torch
 
-from fsbench.api.fits import Fit, as_in_a_worker, on_the_whole_graph
+from fsbench.api.fits import Fit, as_in_a_worker
+from fsbench.api.training import on_the_whole_graph
 from fsbench.data.catalogue import CATALOGUE
 from fsbench.data.dataset import Dataset
 from fsbench.errors import UserError

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 import torch
 
-from fsbench.api.fits import Fit, as_in_a_worker, on_the_whole_graph, trained_fit
+from fsbench.api.fits import Fit, as_in_a_worker
+from fsbench.api.training import on_the_whole_graph, trained_fit
 from fsbench.data.dataset import UNLABELLED, Dataset
 from fsbench.data.own.classes import label_notes
 from fsbench.data.readers.common import reading

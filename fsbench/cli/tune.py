@@ -2,7 +2,7 @@
 
 import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Option
@@ -13,9 +13,6 @@ from fsbench.report.layout import counted
 from fsbench.report.render.text import render_text
 from fsbench.report.tables.tuning import studies_table
 from fsbench.store.connection import database_path
-
-if TYPE_CHECKING:
-    from fsbench.tuning.tuner import Tuner
 
 MOST_TRIALS = 1000
 
@@ -64,14 +61,15 @@ def tune(
         debug=debug,
     )
     tuner = Tuner(loaded, trials, seed, database_path(db), options)
+    tally = tuner.tally
     if dry_run:
-        summary = f"{len(tuner.pending)} to do, {tuner.already_done} already done."
+        summary = f"{len(tuner.pending)} to do, {tally.already_done} already done."
         typer.echo("\n".join([*map(str, tuner.pending), summary]))
-        raise typer.Exit(1 if tuner.plan.lacking else 0)
+        raise typer.Exit(1 if tally.lacking else 0)
 
     with shared.resumable("trials"):
         tuner.run()
-    typer.echo(f"{loaded.name}: {_tally(tuner)}\n", err=True)
+    typer.echo(f"{loaded.name}: {tally}\n", err=True)
     if studies := tuner.studies:
         typer.echo(render_text(studies_table(studies, f"Tuning {loaded.name}")))
     if missing := tuner.missing:
@@ -93,16 +91,4 @@ def tune(
     fruitless = [study for study in studies if study.is_complete and not study.best]
     for study in fruitless:
         typer.echo(f"No trial of {study.asked.entry} on {study.asked.dataset} scored.", err=True)
-    raise typer.Exit(1 if tuner.outcomes["failed"] or tuner.plan.lacking or fruitless else 0)
-
-
-def _tally(tuner: "Tuner") -> str:
-    counts = tuner.outcomes
-    parts = [f"{counts['done']} done", f"{tuner.already_done} already done"]
-    parts += [f"{counts[status]} {status}" for status in ("diverged", "skipped", "failed")]
-    sentences = [f"{', '.join(parts)}."]
-    if counts["failed"]:
-        sentences.append("`fsbench status` shows each failure.")
-    if tuner.plan.lacking:
-        sentences.append(f"No data for {', '.join(tuner.plan.lacking)}.")
-    return " ".join(sentences)
+    raise typer.Exit(1 if tally.failed or tally.lacking or fruitless else 0)

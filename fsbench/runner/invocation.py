@@ -3,7 +3,7 @@
 import logging
 from collections import Counter
 from contextlib import closing
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -22,6 +22,7 @@ from fsbench.runner.plan import Plan, make_plan
 from fsbench.runner.progress import progress
 from fsbench.runner.records import origin_record, run_record
 from fsbench.runner.scheduling import Options, Scheduler
+from fsbench.runner.tally import Tally
 from fsbench.store import spool
 from fsbench.store.database import reading
 from fsbench.store.merge import as_if_latest
@@ -30,28 +31,6 @@ from fsbench.suite.runs import Run
 from fsbench.suite.suite import Suite
 
 log = logging.getLogger(__name__)
-
-
-@dataclass
-class Tally:
-    """How many of a suite's runs came to what."""
-
-    done: int = 0
-    already_done: int = 0
-    skipped: int = 0
-    failed: int = 0
-    lacking: list[str] = field(default_factory=list)  # datasets that are missing or damaged
-
-    def __str__(self) -> str:
-        sentences = [
-            f"{self.done} done, {self.already_done} already done, "
-            f"{self.skipped} skipped, {self.failed} failed."
-        ]
-        if self.failed:
-            sentences.append("`fsbench status` shows each failure.")
-        if self.lacking:
-            sentences.append(f"No data for {', '.join(self.lacking)}.")
-        return " ".join(sentences)
 
 
 class Invocation:
@@ -71,7 +50,9 @@ class Invocation:
             check_defaults(database, feasible)
         self.pending = feasible if options.rerun else unfinished(feasible, self.finished)
         already_done = len(share) - len(self.skipped) - len(self.pending)
-        self.tally = Tally(0, already_done, len(self.skipped), 0, list(plan.lacking))
+        self.tally = Tally(
+            already_done=already_done, skipped=len(self.skipped), lacking=list(plan.lacking)
+        )
         for warning in near_misses(self.pending, self.finished):
             log.warning(warning)
 
@@ -112,7 +93,7 @@ class Invocation:
             for batch in batches:
                 for place, record in enumerate(batch.runs):
                     if record.run_id in pending:
-                        setattr(self.tally, record.status, getattr(self.tally, record.status) + 1)
+                        self.tally.count(record.status)
                         advance(_news(runs[record.run_id], record, shares_a_fit=place > 0))
                     self._warn_if_repeated(runs[record.run_id], record)
 

@@ -1,6 +1,5 @@
 """Tuning a suite: which trials are left, doing them, and storing each."""
 
-from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
@@ -9,6 +8,7 @@ from fsbench.report.studies import Study, read_trials
 from fsbench.runner.ordering import longest_first
 from fsbench.runner.progress import progress
 from fsbench.runner.scheduling import Options, Scheduler
+from fsbench.runner.tally import Tally
 from fsbench.store import spool
 from fsbench.store.database import reading
 from fsbench.store.records import Batch, TrialRecord
@@ -30,8 +30,7 @@ class Tuner:
         share = [t for t in self.plan.trials.values() if self.scheduler.is_in_shard(int(t.id, 16))]
         settled = {key for key, trial in self._ended.items() if trial.status != "failed"}
         self.pending = [trial for trial in share if options.rerun or trial.id not in settled]
-        self.already_done = len(share) - len(self.pending)
-        self.outcomes: Counter[str] = Counter()
+        self.tally = Tally(already_done=len(share) - len(self.pending), lacking=self.plan.lacking)
 
     @property
     def studies(self) -> list[Study]:
@@ -70,7 +69,7 @@ class Tuner:
         with shown as advance, closing(self.scheduler.batches(fits, save)) as batches:
             for record in (record for batch in batches for record in records(batch)):
                 self._ended[record.trial_id] = record
-                self.outcomes[record.status] += 1
+                self.tally.count(record.status)
                 best = Study.of(study_of[record.trial_id], self._ended).best
                 advance(f"{self.plan.trials[record.trial_id]}: {_news(record, best)}")
 

@@ -5,7 +5,7 @@ import torch
 from torch.optim.optimizer import register_optimizer_step_post_hook
 
 import fsbench
-from fsbench.api import fits, loading
+from fsbench.api import loading, training
 from fsbench.methods import contract
 from fsbench.methods.contract import Subject
 from fsbench.methods.fitting import fitted
@@ -40,7 +40,7 @@ def short(monkeypatch):
     """Every operation passes through Python here."""
     monkeypatch.setattr("fsbench.protocol.problem.VALIDATION_EPISODES", 2)
     monkeypatch.setattr(as_maml, "MOST_STEPS", as_maml.FEWEST_STEPS)
-    for module in (fits, loading, scheduling, devices):
+    for module in (training, loading, scheduling, devices):
         monkeypatch.setattr(module, "parse_devices", lambda text: [str(DEVICE)])
 
 

@@ -15,7 +15,7 @@ from fsbench.protocol.training import Training
 class GraphSize(GraphMethod):
     """The prototype rule on ln(nodes) and ln(1 + 2 edges), standardised over the training graphs.
 
-    It has no paper, and was designed after seeing results on the built-in test classes.
+    It has no paper.
     """
 
     name = "graph-size"

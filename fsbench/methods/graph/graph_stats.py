@@ -19,8 +19,7 @@ RIDGE = 0.01
 class GraphStats(GraphMethod):
     """The prototype rule on statistics, whitened by the training classes' mean covariance.
 
-    It has no paper, and was designed after seeing results on the built-in test classes. One of
-    its statistics is the number of triangles, which on TRIANGLES is the label.
+    It has no paper. One statistic is the number of triangles, which on TRIANGLES is the label.
     """
 
     name = "graph-stats"

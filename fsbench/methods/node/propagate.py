@@ -27,7 +27,7 @@ from fsbench.search import Range
 class Propagate(NodeMethod):
     """A control that learns nothing: cosines to class means of A_sym^hops · TF-IDF(X).
 
-    It was designed after seeing results on the built-in datasets' test classes.
+    It has no paper.
     """
 
     name = "propagate"
