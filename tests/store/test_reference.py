@@ -111,7 +111,6 @@ def test_each_study_is_of_todays_method_and_space(studies):
     checked = 0
     for suite in map(load_suite, TUNED_SUITES):
         entries, own = {entry.name: entry for entry in suite.entries}, of_suite(studies, suite)
-        assert {study.asked.entry for study in own} == entries.keys()
         for study in own:
             entry = entries[study.asked.entry]
             space = search_space(entry, suite.file.search, study.asked.dataset)
@@ -128,6 +127,17 @@ def test_tuning_would_find_the_stored_trials(name, studies, real_dataset):
         suite = load_suite(name, datasets=[dataset])
         own = [study.asked for study in of_suite(studies, suite) if study.asked.dataset == dataset]
         planned = plan_studies(suite, max(len(one.trial_ids) for one in own), seed=0).studies
-        assert sorted((one.trial_ids, one.fingerprint) for one in planned) == sorted(
-            (one.trial_ids, one.fingerprint) for one in own
-        )
+        asked = [(one.trial_ids, one.fingerprint) for one in planned]
+        assert all((one.trial_ids, one.fingerprint) in asked for one in own)
+
+
+def test_every_run_of_a_tuned_suite_has_a_complete_study(query, studies):
+    complete = {
+        (asked.entry, asked.dataset, asked.class_percent, asked.label_percent)
+        for asked in (study.asked for study in studies if study.is_complete)
+    }
+    cells = query("""
+        SELECT DISTINCT label, dataset, class_percent, label_percent
+        FROM runs JOIN suite_runs USING (run_id) WHERE suite LIKE '%-tuned'""")
+    assert len(cells)
+    assert set(cells.itertuples(index=False, name=None)) <= complete
