@@ -111,6 +111,7 @@ def test_each_study_is_of_todays_method_and_space(studies):
     checked = 0
     for suite in map(load_suite, TUNED_SUITES):
         entries, own = {entry.name: entry for entry in suite.entries}, of_suite(studies, suite)
+        assert {study.asked.entry for study in own} == entries.keys()
         for study in own:
             entry = entries[study.asked.entry]
             space = search_space(entry, suite.file.search, study.asked.dataset)
@@ -127,8 +128,9 @@ def test_tuning_would_find_the_stored_trials(name, studies, real_dataset):
         suite = load_suite(name, datasets=[dataset])
         own = [study.asked for study in of_suite(studies, suite) if study.asked.dataset == dataset]
         planned = plan_studies(suite, max(len(one.trial_ids) for one in own), seed=0).studies
-        asked = [(one.trial_ids, one.fingerprint) for one in planned]
-        assert all((one.trial_ids, one.fingerprint) in asked for one in own)
+        assert sorted((one.trial_ids, one.fingerprint) for one in planned) == sorted(
+            (one.trial_ids, one.fingerprint) for one in own
+        )
 
 
 def test_every_run_of_a_tuned_suite_has_a_complete_study(query, studies):
