@@ -13,7 +13,7 @@ from fsbench.store.database import reading
 from fsbench.store.identities import IDENTITY_COLUMNS, stored_identity
 from fsbench.store.transfer import import_from
 from fsbench.suite.locate import read_toml, shipped_suites
-from fsbench.suite.runs import expand_runs, sweep_points
+from fsbench.suite.runs import Target, expand_runs, sweep_points
 from fsbench.suite.suite import load_suite
 from fsbench.tuning.space import search_space
 from fsbench.tuning.studies import plan_studies
@@ -52,10 +52,14 @@ def test_each_run_is_one_that_its_suite_asks_for_today(query, studies, monkeypat
     monkeypatch.setattr(
         "fsbench.suite.runs.fingerprint_without_test", lambda data, _: tuned_on[data.name]
     )
+    fingerprints = query("SELECT DISTINCT dataset, dataset_fingerprint FROM runs").values
+    targets = {name: Target(None, fingerprint, "") for name, fingerprint in fingerprints}
     stored = query("""
-        SELECT suite, dataset, dataset_fingerprint, test_classes, list((label, run_id, seed))
+        SELECT suite, train_dataset, train_fingerprint, test_classes, list((label, run_id, seed))
         FROM runs LEFT JOIN suite_runs USING (run_id)
-        JOIN datasets USING (dataset, dataset_fingerprint) GROUP BY ALL""")
+        JOIN datasets ON datasets.dataset = train_dataset
+            AND datasets.dataset_fingerprint = train_fingerprint
+        GROUP BY ALL""")
     assert len(stored)
     for name, dataset, fingerprint, test_classes, runs in stored.itertuples(index=False):
         suite = load_suite(name, datasets=[dataset])
@@ -70,7 +74,7 @@ def test_each_run_is_one_that_its_suite_asks_for_today(query, studies, monkeypat
         asked = {
             (row.label, run.id, run.seed)
             for row in sweep_points(suite, source)
-            for run in expand_runs(suite, row, source, loaded)
+            for run in expand_runs(suite, row, source, loaded, targets)
         }
         assert set(map(tuple, runs)) <= asked, f"{name} on {dataset} is stale"
 
