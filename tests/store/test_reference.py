@@ -52,6 +52,8 @@ def test_each_run_is_one_that_its_suite_asks_for_today(query, studies, monkeypat
     monkeypatch.setattr(
         "fsbench.suite.runs.fingerprint_without_test", lambda data, _: tuned_on[data.name]
     )
+    # The stored fingerprints stand for the data, so neither it nor a text model is needed.
+    monkeypatch.setattr("fsbench.data.own.sources.model_key", lambda name, _: name)
     fingerprints = query("SELECT DISTINCT dataset, dataset_fingerprint FROM runs").values
     targets = {name: Target(None, fingerprint, "") for name, fingerprint in fingerprints}
     stored = query("""
